@@ -8,8 +8,10 @@ from jax import Array
 
 import dataprocessing
 import embeddings
-from word2vec_jax import cli, optimizers, queries, reporting, sparse_batches, validation
+from word2vec_jax import limits, queries
+from word2vec_jax.cli import command, reports
 from word2vec_jax.schemas import CbowData, CbowModel, Params, Ranking, Report, StrPath
+from word2vec_jax.teaching import batches, optimizers
 
 DIM = 50  # the size of the hidden layer, and so of an embedding
 BATCH_SIZE = 128  # examples in one step
@@ -60,10 +62,10 @@ def choose_epochs(data: CbowData) -> int:
 def train(
     data: CbowData, epochs: int | None = None, dim: int = DIM, batch_size: int = BATCH_SIZE,
     optimizer: str = "sgd", lr: float | None = None, seed: int = 0,
-    report: Report = reporting.print_epoch, holdout: float = 0,
+    report: Report = reports.print_epoch, holdout: float = 0,
 ) -> tuple[Params, list[float]]:  # fmt: skip
     """Train on the result of dataprocessing.prepare. Returns params and each epoch's loss."""
-    validation.check_cbow(data, dim, batch_size, holdout, epochs=epochs, lr=lr, seed=seed)
+    limits.check_cbow(data, dim, batch_size, holdout, epochs=epochs, lr=lr, seed=seed)
     x_train, y_train = dataprocessing.rows(data, slice(None))
     (N, V), C = x_train.shape, 2 * data["window"]
     if N * V <= MAX_DENSE_SIZE:
@@ -78,22 +80,20 @@ def train(
     for epoch in range(1, epochs + 1):
         order, batch_losses = rng.permutation(N), []
         x_shuffled, y_shuffled = x_train[order], y_train[order]
-        for start in reporting.show_progress(range(0, N, batch_size), f"Epoch {epoch}"):
+        for start in reports.show_progress(range(0, N, batch_size), f"Epoch {epoch}"):
             end = min(start + batch_size, N)
-            x, y = sparse_batches.convert(x_shuffled[start:end], y_shuffled[start:end], C)
+            x, y = batches.convert(x_shuffled[start:end], y_shuffled[start:end], C)
             share = (end - start) / min(batch_size, N)  # a short last batch takes a short step
             params, batch_loss = update(params, x, y, lr * share)
             batch_losses.append((batch_loss, end - start))  # reading it now would stall JAX
         losses.append(sum(float(value) * size for value, size in batch_losses) / N)
-        validation.check_finite(losses[-1])
+        limits.check_finite(losses[-1])
         if holdout:
-            report(
-                epoch, losses[-1], sparse_batches.evaluate(loss, params, x_train[N:], y_train[N:])
-            )
+            report(epoch, losses[-1], batches.evaluate(loss, params, x_train[N:], y_train[N:]))
         else:
             report(epoch, losses[-1])
 
-    validation.check_convergence(losses, np.log(V), *params.values())
+    limits.check_convergence(losses, np.log(V), *params.values())
     return jax.device_get(params), losses
 
 
@@ -114,9 +114,9 @@ def load(path: StrPath) -> CbowModel:
     return embeddings.load_model(path, "cbow", W1="VD", b1="D", W2="DV", b2="V")
 
 
-@cli.command
+@command.command
 def main() -> None:
-    args = cli.parse_cbow_args(__doc__, dataprocessing.WINDOW, DIM, BATCH_SIZE)
+    args = command.parse_cbow_args(__doc__, dataprocessing.WINDOW, DIM, BATCH_SIZE)
     if args.load is not None:
         model, data = load(args.load), None
     else:
@@ -128,7 +128,7 @@ def main() -> None:
             queries.find_context(args.predict, data, dataprocessing.words_of)
         epochs = choose_epochs(data) if args.epochs is None else args.epochs
         N, V = len(data["centers"]), len(data["Word2Idx"])
-        reporting.print_header(data, f"N = {N}, log V = {np.log(V):.4f}", epochs)
+        reports.print_header(data, f"N = {N}, log V = {np.log(V):.4f}", epochs)
         params, losses = train(
             data, epochs, args.dim, args.batch_size, args.optimizer, args.lr, args.seed,
             holdout=args.holdout,
@@ -139,11 +139,11 @@ def main() -> None:
 
     phrase = args.predict
     if phrase is None:
-        reporting.print_embedding(model)
-        reporting.print_neighbours(model)
-        phrase = reporting.select_example_phrase(data, model) if data else None
+        reports.print_embedding(model)
+        reports.print_neighbours(model)
+        phrase = reports.select_example_phrase(data, model) if data else None
     if phrase is not None:
-        reporting.print_prediction(phrase, predict(model, phrase))
+        reports.print_prediction(phrase, predict(model, phrase))
 
 
 if __name__ == "__main__":

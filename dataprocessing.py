@@ -9,10 +9,12 @@ from numpy.typing import ArrayLike
 lazy from nltk.tokenize import WhitespaceTokenizer  # lazy: loaded at first use
 lazy from scipy import sparse
 
-from word2vec_jax import cli, reporting, spelling, text_io, validation
+from word2vec_jax import limits
+from word2vec_jax.cli import command, reports
 from word2vec_jax.schemas import CbowData, Paths
+from word2vec_jax.text import sources, spelling
 
-SAMPLE = text_io.SAMPLE  # the path of data.txt
+SAMPLE = sources.SAMPLE  # the path of data.txt
 WINDOW = 2  # context words on each side of the center word
 
 # A word is a run of letters (L) and digits (N) of any script. Combining marks (M), and zero-width
@@ -74,11 +76,11 @@ def prepare(
     field: str | None = None,
 ) -> CbowData:
     """Steps 1 to 4: a corpus's Word2Idx, word counts, contexts and centers."""
-    validation.check_settings(window=window, min_count=min_count)
-    pieces = text_io.read_pieces(corpus, encoding, encoding_errors, field)
+    limits.check_settings(window=window, min_count=min_count)
+    pieces = sources.read_pieces(corpus, encoding, encoding_errors, field)
     tokens = [word for piece in pieces for word in words_of(piece, tokenized)]
     counts = Counter(tokens)
-    validation.check_text(counts, min_count, window)
+    limits.check_text(counts, min_count, window)
 
     Word2Idx = build_vocabulary(counts, min_count)
     ids = np.array([Word2Idx[word] for word in tokens if word in Word2Idx], np.int32)
@@ -99,13 +101,13 @@ def rows(data: CbowData, examples: np.ndarray | slice) -> tuple[sparse.csr_array
 def training_arrays(data: CbowData) -> tuple[np.ndarray, np.ndarray]:
     """All of x_train and y_train, as ordinary arrays (N, V)."""
     x_train, y_train = rows(data, slice(None))
-    validation.check_size("x_train", x_train.shape, "take a batch at a time with rows(data, ...)")
+    limits.check_size("x_train", x_train.shape, "take a batch at a time with rows(data, ...)")
     return x_train.toarray(), y_train.toarray()
 
 
-@cli.command
+@command.command
 def main() -> None:
-    args = cli.parse_corpus_args(cli.create_corpus_parser(__doc__, WINDOW))
+    args = command.parse_corpus_args(command.create_corpus_parser(__doc__, WINDOW))
     data = prepare(
         args.corpus, args.window, args.min_count, args.tokenized,
         args.encoding, args.encoding_errors, args.field,
@@ -113,7 +115,7 @@ def main() -> None:
     x_train, y_train = rows(data, slice(None))
     print(f"V = {len(data['Word2Idx'])}, N = {len(data['centers'])}")
     print(f"x_train: {x_train.shape}, y_train: {y_train.shape}")
-    reporting.print_windows(data)
+    reports.print_windows(data)
 
 
 if __name__ == "__main__":

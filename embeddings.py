@@ -10,10 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from word2vec_jax import atomic_write, compression, npz_format, queries, text_io, validation
-from word2vec_jax import vector_formats as formats
+from word2vec_jax import limits, queries
 from word2vec_jax.errors import FileFormatError
+from word2vec_jax.formats import atomic_write, compression, npz, vector_files
 from word2vec_jax.schemas import StrPath, Vectors, Vocabulary
+from word2vec_jax.text import sources
 
 
 def sort_by_frequency(model: Mapping[str, Any]) -> Vectors:
@@ -38,7 +39,7 @@ def check_vectors(model: Mapping[str, Any]) -> None:
         raise FileFormatError("its losses are not a list of numbers")
     for name, value in model.items():
         is_numeric = name != "words" and not isinstance(value, str)
-        if is_numeric and np.asarray(value).dtype.kind == "f" and not validation.is_finite(value):
+        if is_numeric and np.asarray(value).dtype.kind == "f" and not limits.is_finite(value):
             raise FileFormatError(f"NaN or infinity is among its {name}")
 
 
@@ -47,9 +48,9 @@ def check_words(words: list[str], suffix: str) -> None:
     if len(set(words)) < len(words):
         raise FileFormatError("a word occurs twice")
     if suffix == ".npz":
-        validation.check_words_length(words)
+        limits.check_words_length(words)
     for word in words:
-        if not validation.is_writable_word(word):
+        if not limits.is_writable_word(word):
             raise FileFormatError(f"no format can hold the word {word[:50]!r}; rename it")
         if (" " in word or "\t" in word) and suffix not in (".npz", ".tsv"):
             raise FileFormatError(f"{suffix} cannot hold the space in {word[:50]!r}; save as .npz")
@@ -57,30 +58,28 @@ def check_words(words: list[str], suffix: str) -> None:
 
 def save(path: StrPath, model: Mapping[str, Any]) -> None:
     """Write a whole model to .npz, or its words and vectors to any other format."""
-    validation.check_keys(
-        model, ("words", "vectors"), 'a model, or a dict of "words" and "vectors"'
-    )
-    formats.check_destination(path)
-    suffix = atomic_write.check_suffix(path, formats.WRITABLE)
+    limits.check_keys(model, ("words", "vectors"), 'a model, or a dict of "words" and "vectors"')
+    vector_files.check_destination(path)
+    suffix = atomic_write.check_suffix(path, vector_files.WRITABLE)
     with np.errstate(over="ignore"):  # check_vectors reports the infinity
         vectors = np.asarray(model["vectors"], np.float32)
     model = {**model, "words": list(model["words"]), "vectors": vectors}
     model.pop("Word2Idx", None)  # it follows from the words
     try:
         check_vectors(model)
-        formats.check_shape(*vectors.shape)
+        vector_files.check_shape(*vectors.shape)
         check_words(model["words"], suffix)
     except FileFormatError as error:
         raise ValueError(f"cannot save {path}: {error}") from None
     with atomic_write.open_atomic(path) as file:
         if suffix == ".npz":
-            npz_format.write_arrays(file, {**model, "words": "\n".join(model["words"])})
+            npz.write_arrays(file, {**model, "words": "\n".join(model["words"])})
         elif suffix == ".tsv":
-            with atomic_write.open_atomic(formats.get_label_path(path)) as label_file:
-                formats.write_projector(file, label_file, *sort_by_frequency(model))
+            with atomic_write.open_atomic(vector_files.get_label_path(path)) as label_file:
+                vector_files.write_projector(file, label_file, *sort_by_frequency(model))
                 file.flush()  # a full disk must fail before either file is replaced
         else:
-            formats.write_word2vec(file, *sort_by_frequency(model), binary=suffix == ".bin")
+            vector_files.write_word2vec(file, *sort_by_frequency(model), binary=suffix == ".bin")
 
 
 def split_words(arrays: dict[str, Any]) -> dict[str, Any]:
@@ -90,28 +89,28 @@ def split_words(arrays: dict[str, Any]) -> dict[str, Any]:
 
 
 def read_archive_vectors(file: Any, limit: int | None) -> dict[str, Any]:
-    with npz_format.open_archive(file) as archive:
-        counts = npz_format.read_arrays(archive, ["counts"]).get("counts", [])
+    with npz.open_archive(file) as archive:
+        counts = npz.read_arrays(archive, ["counts"]).get("counts", [])
         if (np.diff(np.asarray(counts, np.int64)) > 0).any():
             limit = None  # the most frequent words may be anywhere
-        return split_words(npz_format.read_arrays(archive, ["words", "vectors", "counts"], limit))
+        return split_words(npz.read_arrays(archive, ["words", "vectors", "counts"], limit))
 
 
 def load_vectors(path: StrPath, encoding: str = "utf-8", limit: int | None = None) -> Vectors:
     """The first limit words, or all, and their (V, D) float32 vectors, the most frequent first."""
-    text_io.check_encoding(encoding)
-    validation.check_settings(limit=limit)
-    with compression.open_input(path, zip_suffixes=tuple(formats.FORMATS)) as (file, suffix):
-        file, file_format = formats.detect_format(file, suffix)
+    sources.check_encoding(encoding)
+    limits.check_settings(limit=limit)
+    with compression.open_input(path, zip_suffixes=tuple(vector_files.FORMATS)) as (file, suffix):
+        file, file_format = vector_files.detect_format(file, suffix)
         if file_format == "archive":
             model = read_archive_vectors(file, limit)
         else:
-            read = formats.read_binary if file_format == "binary" else formats.read_text
+            read = vector_files.read_binary if file_format == "binary" else vector_files.read_text
             try:
                 words, vectors = read(file, encoding, limit)
             except UnicodeError as error:  # such as UTF-16 without a byte-order mark
                 raise FileFormatError(f"it is not {encoding} ({error}); check --encoding") from None
-            formats.warn_of_escapes(words, encoding)
+            vector_files.warn_of_escapes(words, encoding)
             model = {"words": words, "vectors": vectors}
         check_vectors(model)
         if not any(model["words"]):
@@ -131,11 +130,11 @@ def load_vectors(path: StrPath, encoding: str = "utf-8", limit: int | None = Non
 def load_model(path: StrPath, kind: str | None = None, **shapes: str) -> Any:
     """Load a model from an .npz. Optionally check its kind and its shapes, as in W1="VD"."""
     with compression.open_input(path) as (file, suffix):
-        file, file_format = formats.detect_format(file, suffix)
+        file, file_format = vector_files.detect_format(file, suffix)
         if file_format != "archive":
             raise FileFormatError("it is not a whole model; use a file that --save wrote as .npz")
-        with npz_format.open_archive(file) as archive:
-            model = split_words(npz_format.read_arrays(archive))
+        with npz.open_archive(file) as archive:
+            model = split_words(npz.read_arrays(archive))
         check_vectors(model)
         if kind and str(model.get("kind")) != kind:
             content = f"a model of {model['kind']}.py" if "kind" in model else "only vectors"

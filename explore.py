@@ -8,7 +8,9 @@ import numpy as np
 
 import embeddings
 import wordscores
-from word2vec_jax import cli, queries, reporting, validation, vector_formats
+from word2vec_jax import limits, queries
+from word2vec_jax.cli import command, reports
+from word2vec_jax.formats import vector_files
 from word2vec_jax.schemas import Ranking, Space, StrPath
 
 type Query = str | np.ndarray | Sequence[str] | Sequence[float] | Sequence[np.ndarray]
@@ -19,7 +21,7 @@ def space_of(words: Iterable[str], vectors: Any, copy: bool = True) -> Space:
     words, unit = list(words), np.array(vectors, np.float32, copy=copy or None)
     if unit.ndim != 2 or len(unit) != len(words) or not unit.size:
         raise ValueError(f"{len(words)} words need one vector each, not the shape {unit.shape}")
-    if copy and not validation.is_finite(unit):
+    if copy and not limits.is_finite(unit):
         raise ValueError("the vectors hold NaN or infinity: remove those words")
     return Space(
         words=words, Word2Idx=queries.build_index(words), unit=queries.normalize_rows(unit)
@@ -42,7 +44,7 @@ def sum_query(space: Space, query: Any) -> tuple[np.ndarray, list[int]]:
             indices.append(queries.get_word_index(item, space["Word2Idx"]))
         elif (vector := np.asarray(item)).dtype.kind not in "fiu":
             raise TypeError("a query must be a word, a list of words, or a vector")
-        elif vector.shape != (dim,) or not validation.is_finite(vector):
+        elif vector.shape != (dim,) or not limits.is_finite(vector):
             raise ValueError(f"a query vector needs {dim} finite numbers, in the shape ({dim},)")
         else:
             total += vector
@@ -85,7 +87,7 @@ def odd_one_out(space: Space, words: Sequence[str]) -> str:
 def average_vectors(space: Space, words: Iterable[str]) -> np.ndarray:
     """The vector (D,) of a sentence or document: the mean unit vector of its known words."""
     queries.check_space(space)
-    words = validation.check_strings(words, "the words")
+    words = limits.check_strings(words, "the words")
     found = (queries.find_word_index(word, space["Word2Idx"], scan=False) for word in words)
     if not (indices := [index for index in found if index is not None]):
         raise ValueError(f"none of the words {words[:5]} is in the vocabulary: pass known words")
@@ -93,13 +95,13 @@ def average_vectors(space: Space, words: Iterable[str]) -> np.ndarray:
 
 
 def parse_args() -> argparse.Namespace:
-    parser = cli.Parser(description=__doc__)
-    cli.add_vector_flags(parser)
+    parser = command.Parser(description=__doc__)
+    command.add_vector_flags(parser)
     subparsers = parser.add_subparsers(dest="question", required=True, metavar="QUESTION")
 
     def add_question(name: str, help: str, metavar: str, nargs: Any, top: int = 0) -> Any:
         subparser = subparsers.add_parser(name, help=help, description=help)
-        add, convert = subparser.add_argument, cli.decode_argument if metavar == "WORD" else str
+        add, convert = subparser.add_argument, command.decode_argument if metavar == "WORD" else str
         add("operands", type=convert, nargs=nargs, metavar=metavar)
         if top:
             subparser.add_flag("--top", top, "how many words")
@@ -110,7 +112,7 @@ def parse_args() -> argparse.Namespace:
         return subparser
 
     add_question("similar", "the nearest words, by cosine", "WORD", "+", top=10).add_argument(
-        "--minus", type=cli.decode_argument, nargs="+", default=[], help="words to subtract"
+        "--minus", type=command.decode_argument, nargs="+", default=[], help="words to subtract"
     )
     add_question("similarity", "the cosine of two words", "WORD", 2)
     add_question("analogy", "man is to king as woman is to what?", "WORD", 3, top=10)
@@ -119,16 +121,16 @@ def parse_args() -> argparse.Namespace:
     add_question("score", help, "FILE", "+", top=wordscores.TOP)
     add_question("convert", "write the vectors in another format", "FILE", 1)
     args = parser.parse_args()
-    cli.check_ranges(args)
+    command.check_ranges(args)
     return args
 
 
-@cli.command
+@command.command
 def main() -> None:
     args = parse_args()
     operands = args.operands
     if args.question == "convert":
-        vector_formats.check_destination(operands[0], [args.vectors])
+        vector_files.check_destination(operands[0], [args.vectors])
         words, vectors = embeddings.load_vectors(args.vectors, args.encoding, args.limit)
         embeddings.save(operands[0], {"words": words, "vectors": vectors})
         print(f"Wrote {len(words)} vectors of {vectors.shape[1]} numbers to {operands[0]}")
@@ -141,9 +143,9 @@ def main() -> None:
     else:
         space = load(args.vectors, args.encoding, args.limit)
         if args.question == "similar":
-            reporting.print_ranking(similar(space, operands, args.top, args.minus))
+            reports.print_ranking(similar(space, operands, args.top, args.minus))
         elif args.question == "analogy":
-            reporting.print_ranking(analogy(space, operands[0], operands[1], operands[2], args.top))
+            reports.print_ranking(analogy(space, operands[0], operands[1], operands[2], args.top))
         elif args.question == "similarity":
             print(f"{similarity(space, *operands):.4f}")
         else:

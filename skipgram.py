@@ -10,8 +10,10 @@ import numpy as np
 
 import dataprocessing
 import embeddings
-from word2vec_jax import cli, queries, reporting, text_io, validation
+from word2vec_jax import limits, queries
+from word2vec_jax.cli import command, reports
 from word2vec_jax.schemas import Params, Ranking, Report, SkipgramData, SkipgramModel, StrPath
+from word2vec_jax.text import sources
 
 N = 20  # the size of the hidden layer
 WINDOW = 5  # context words on each side of the center word
@@ -22,11 +24,11 @@ def generate_training_data(
     sentences: Iterable[str], window: int = WINDOW, min_count: int = 1, tokenized: bool = False
 ) -> SkipgramData:
     """Number the words of the sentences, and count the center words (T) and their pairs."""
-    sentences = validation.check_strings(sentences, "the sentences")
-    validation.check_settings(window=window, min_count=min_count)
+    sentences = limits.check_strings(sentences, "the sentences")
+    limits.check_settings(window=window, min_count=min_count)
     lines = [dataprocessing.words_of(sentence, tokenized) for sentence in sentences]
     counts = Counter(word for line in lines for word in line)
-    validation.check_text(counts, min_count)
+    limits.check_text(counts, min_count)
 
     Word2Idx = dataprocessing.build_vocabulary(counts, min_count)
     ids = [[Word2Idx[word] for word in line if word in Word2Idx] for line in lines]
@@ -37,7 +39,7 @@ def generate_training_data(
         token_count=counts.total(),
     )  # fmt: skip
     data["pairs"] = sum(len(context) for _, context in examples(data))
-    validation.check_pair_count(data["pairs"], f"min_count={min_count}", "lower --min-count")
+    limits.check_pair_count(data["pairs"], f"min_count={min_count}", "lower --min-count")
     return data
 
 
@@ -124,11 +126,11 @@ def choose_epochs(data: SkipgramData) -> int:
 
 def train(
     data: SkipgramData, epochs: int | None = None, dim: int = N, lr: float | None = None,
-    seed: int = 0, report: Report = reporting.print_epoch,
+    seed: int = 0, report: Report = reports.print_epoch,
 ) -> tuple[Params, list[float]]:  # fmt: skip
     """Train on the result of generate_training_data. Returns params and each epoch's J."""
     V, T = len(data["Word2Idx"]), data["T"]
-    validation.check_table(V, dim, epochs=epochs, lr=lr, seed=seed)
+    limits.check_table(V, dim, epochs=epochs, lr=lr, seed=seed)
     params, losses = init_params(V, dim, seed), []
     alpha = lr or choose_alpha(data["window"], dim)
     _, u, y = forward(params, 0)
@@ -139,20 +141,20 @@ def train(
     for epoch in range(choose_epochs(data) if epochs is None else epochs):
         J = 0.0
         with np.errstate(all="ignore"):  # check_finite reports an overflow
-            for center, context in reporting.show_progress(examples(data), f"Epoch {epoch + 1}", T):
+            for center, context in reports.show_progress(examples(data), f"Epoch {epoch + 1}", T):
                 J += step(params, center, context, alpha) / T
-        validation.check_finite(J)
+        limits.check_finite(J)
         losses.append(J)
         report(epoch + 1, J)
         alpha = decay(alpha, epoch)
 
-    validation.check_convergence(losses, untrained_J, *params.values())
+    limits.check_convergence(losses, untrained_J, *params.values())
     return params, losses
 
 
 def predict(model: SkipgramModel, word: str, top: int = 5) -> Ranking:
     """The words likeliest to occur near a word."""
-    validation.check_model(model)
+    limits.check_model(model)
     _, _, y = forward(model, queries.get_word_index(word, model["Word2Idx"]))
     return queries.select_top_k(model["words"], y, top)
 
@@ -167,28 +169,30 @@ def load(path: StrPath) -> SkipgramModel:
     return embeddings.load_model(path, "skipgram", W="VD", W_prime="DV")
 
 
-@cli.command
+@command.command
 def main() -> None:
-    parser = cli.create_corpus_parser(__doc__, WINDOW, has_paragraphs=True)
-    cli.add_training_flags(parser, N, "by --window and --dim", "a word whose context to predict")
-    args = cli.parse_corpus_args(parser)
+    parser = command.create_corpus_parser(__doc__, WINDOW, has_paragraphs=True)
+    command.add_training_flags(
+        parser, N, "by --window and --dim", "a word whose context to predict"
+    )
+    args = command.parse_corpus_args(parser)
     if args.load is not None:
         model = load(args.load)
     else:
-        lines = text_io.read_lines(
+        lines = sources.read_lines(
             args.corpus, args.encoding, args.encoding_errors, args.field, args.paragraphs
         )
         data = generate_training_data(lines, args.window, args.min_count, args.tokenized)
         if args.predict is not None:  # reject an unknown word before training
             queries.get_word_index(args.predict, data["Word2Idx"])
         epochs = choose_epochs(data) if args.epochs is None else args.epochs
-        reporting.print_header(data, f"T = {data['T']}, pairs = {data['pairs']}", epochs)
+        reports.print_header(data, f"T = {data['T']}, pairs = {data['pairs']}", epochs)
         model = model_of(data, *train(data, epochs, args.dim, args.lr, args.seed))
     if args.save:
         embeddings.save(args.save, model)
 
-    word = args.predict or model["words"][reporting.select_example_words(model)[0]]
-    reporting.print_prediction(word, predict(model, word))
+    word = args.predict or model["words"][reports.select_example_words(model)[0]]
+    reports.print_prediction(word, predict(model, word))
 
 
 if __name__ == "__main__":

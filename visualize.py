@@ -17,7 +17,9 @@ lazy from threadpoolctl import threadpool_limits
 
 import embeddings
 import explore
-from word2vec_jax import atomic_write, cli, queries, validation
+from word2vec_jax import limits, queries
+from word2vec_jax.cli import command
+from word2vec_jax.formats import atomic_write
 from word2vec_jax.schemas import Space, StrPath
 
 METHODS = ("pca", "tsne")
@@ -29,7 +31,7 @@ MISSING_GLYPH = "Glyph|Matplotlib currently"  # a warning for each letter; selec
 
 def select_words(space: Space, words: Sequence[str], top: int | None) -> dict[int, int]:
     """The indices of the words to draw, each with the number of its group."""
-    validation.check_settings(top=top)
+    limits.check_settings(top=top)
     requested = list(dict.fromkeys(queries.get_word_indices(space, words)))
     top = top or (NEIGHBOUR_COUNT if requested else WORD_COUNT)
     count = min(len(requested) * (top + 1) if requested else top, len(space["words"]))
@@ -50,8 +52,8 @@ def select_words(space: Space, words: Sequence[str], top: int | None) -> dict[in
 
 def project(vectors: np.ndarray, method: str = "pca", seed: int = 0) -> np.ndarray:
     """(n, D) -> (n, 2)."""
-    validation.check_settings(seed=seed)
-    validation.check_choice("method", method, METHODS)
+    limits.check_settings(seed=seed)
+    limits.check_choice("method", method, METHODS)
     if (vectors == vectors[0]).all():
         return np.zeros((len(vectors), 2))
     vectors = np.pad(vectors.astype(np.float64), [(0, 0), (0, vectors.shape[1] < 2)])
@@ -160,26 +162,26 @@ def save(path: StrPath, figure: Figure) -> None:
         figure.savefig(file, format=suffix[1:], dpi=130, metadata=METADATA[suffix])
 
 
-@cli.command
+@command.command
 def main() -> None:
-    parser = cli.Parser(description=__doc__)
-    cli.add_vector_flags(parser)
+    parser = command.Parser(description=__doc__)
+    command.add_vector_flags(parser)
     add = parser.add_argument
     add("--save", required=True, metavar="PICTURE", help="a .png, .svg or .pdf file")
     parser.add_flag("--method", "pca", "how to project the vectors", choices=METHODS)
     help = "map these words and their neighbours"
-    add("--words", nargs="+", type=cli.decode_argument, metavar="WORD", help=help)
+    add("--words", nargs="+", type=command.decode_argument, metavar="WORD", help=help)
     help = f"how many words (default: {WORD_COUNT}), or neighbours (default: {NEIGHBOUR_COUNT})"
     add("--top", type=int, metavar="N", help=help)
     add("--loss", action="store_true", help="draw the loss curve of an .npz model, not a map")
     parser.add_flag("--seed", 0, "the same seed gives the same picture")
     args = parser.parse_args()
-    cli.check_ranges(args)
+    command.check_ranges(args)
     atomic_write.check_suffix(args.save, METADATA)
     atomic_write.check_writable(args.save, [args.vectors])
     if args.loss and (args.words or args.top or args.method != "pca"):
         raise ValueError("--loss draws a curve, not a map: omit --words, --top and --method")
-    cli.disable_semaphores()
+    command.disable_semaphores()
     if args.loss:
         figure = loss_curve(embeddings.load_model(args.vectors))
     else:

@@ -15,7 +15,8 @@ import numpy as np
 
 import dataprocessing
 import embeddings
-from word2vec_jax import cli, queries, reporting, validation
+from word2vec_jax import limits, queries
+from word2vec_jax.cli import command, reports
 from word2vec_jax.engine import batching, checkpoints, huffman, parallel, phrases
 from word2vec_jax.engine import corpus as corpus_io
 from word2vec_jax.errors import TrainingError
@@ -95,7 +96,7 @@ def read(
     During the block, the word ids are in an unnamed file in the directory `folder`. An omitted
     setting comes from the checkpoint if that exists, then from init_from, then from the defaults.
     """
-    validation.check_settings(
+    limits.check_settings(
         window=window, min_count=min_count, phrases=phrases, max_vocabulary=max_vocabulary
     )
     saved = checkpoints.load_settings(checkpoint)
@@ -112,7 +113,7 @@ def read(
         paragraphs=select_first(paragraphs, saved.get("paragraphs"), False),
         phrases=select_first(phrases, saved.get("phrases"), 0),
         max_vocabulary=select_first(
-            max_vocabulary, saved.get("max_vocabulary"), validation.MAX_VOCABULARY_SIZE
+            max_vocabulary, saved.get("max_vocabulary"), limits.MAX_VOCABULARY_SIZE
         ),
         init_from=os.path.abspath(init_from) if init_from else "",
         normalize=saved.get("normalize", True),
@@ -130,7 +131,7 @@ def read(
 
 def check_unchanged(old: object, new: object, name: str) -> None:
     if old != new:
-        flag = validation.format_flag(name)
+        flag = limits.format_flag(name)
         raise ValueError(f"{flag} cannot change from {old} in the --init-from model: omit it")
 
 
@@ -156,10 +157,10 @@ def resolve_config(
     loss = select_first(loss, inherited.get("loss"), "negative")
     dim = select_first(dim, inherited["dim"])
     negative = select_first(negative, inherited.get("negative"), NEGATIVE)
-    validation.check_choice("model", model, MODELS)
-    validation.check_choice("loss", loss, LOSSES)
-    validation.check_table(
-        V, dim, validation.MAX_ARRAY_SIZE, epochs=epochs, lr=lr, negative=negative, sample=sample,
+    limits.check_choice("model", model, MODELS)
+    limits.check_choice("loss", loss, LOSSES)
+    limits.check_table(
+        V, dim, limits.MAX_ARRAY_SIZE, epochs=epochs, lr=lr, negative=negative, sample=sample,
         weight_decay=weight_decay, seed=seed,
     )  # fmt: skip
     if V < 2:
@@ -211,16 +212,14 @@ def train(
     data: Word2VecData,
     checkpoint: StrPath | None = None,
     resume: bool = False,
-    report: Report = reporting.print_epoch,
+    report: Report = reports.print_epoch,
     **settings: Any,
 ) -> Word2VecModel:
     """Train on the result of read, with the keyword arguments of resolve_config.
 
     The checkpoint stays in any case, for the caller to remove once the model is saved.
     """
-    validation.check_keys(
-        data, ("file", "digest"), "data, as in: with word2vec.read(corpus) as data"
-    )
+    limits.check_keys(data, ("file", "digest"), "data, as in: with word2vec.read(corpus) as data")
     saved = checkpoints.load_settings(checkpoint if resume else None)
     if not saved.get("normalize", True) and saved["digest"] != data["digest"] and "reread" in data:
         with data["reread"](checkpoint=checkpoint) as legacy_data:  # with its own tokenizer
@@ -263,7 +262,7 @@ def compute_probabilities(model: Word2VecModel, h: np.ndarray) -> np.ndarray:
 
 def predict(model: Word2VecModel, query: str, top: int = 5) -> Ranking:
     """Skip-gram: the likeliest neighbours of a word. CBOW: the likeliest words for a blank."""
-    validation.check_model(model)
+    limits.check_model(model)
     ids, weights = find_inputs(query, model, model["model"], phrases.parse_phrases(model))
     h = np.average(model["vectors"][ids], axis=0, weights=weights)
     return queries.select_top_k(model["words"], compute_probabilities(model, h), top)
@@ -280,8 +279,8 @@ def load(path: StrPath) -> Word2VecModel:
 
 
 def parse_args() -> argparse.Namespace:
-    parser = cli.create_corpus_parser(__doc__, WINDOW, MIN_COUNT, has_paragraphs=True)
-    cli.add_training_flags(
+    parser = command.create_corpus_parser(__doc__, WINDOW, MIN_COUNT, has_paragraphs=True)
+    command.add_training_flags(
         parser, DIM, "by --model and --loss", "a word; for CBOW, a phrase with a blank: _"
     )
     add, add_flag = parser.add_argument, parser.add_flag
@@ -297,7 +296,7 @@ def parse_args() -> argparse.Namespace:
     add("--resume", action="store_true", help="continue from the last finished epoch")
     # None marks a flag as omitted, so that a checkpoint or --init-from can supply it.
     parser.set_defaults(**dict.fromkeys(checkpoints.SETTING_NAMES))
-    return cli.parse_corpus_args(parser)
+    return command.parse_corpus_args(parser)
 
 
 def train_and_save(args: argparse.Namespace, checkpoint: StrPath) -> Word2VecModel:
@@ -317,12 +316,12 @@ def train_and_save(args: argparse.Namespace, checkpoint: StrPath) -> Word2VecMod
         if args.predict is not None:  # reject a bad query before training
             find_inputs(args.predict, data, config.model, data["phrases"])
         if args.save.lower().endswith(".npz"):
-            validation.check_words_length(data["Word2Idx"])
+            limits.check_words_length(data["Word2Idx"])
         checkpoints.check_free_space(checkpoint, data, config, args.save)
         words = f"words = {data['counts'].sum()}"
-        reporting.print_header(data, words, config.epochs, full_softmax=False)
+        reports.print_header(data, words, config.epochs, full_softmax=False)
         try:
-            model = train_model(data, config, checkpoint, reporting.print_epoch)
+            model = train_model(data, config, checkpoint, reports.print_epoch)
         except TrainingError:  # resuming would fail again
             checkpoints.remove_checkpoint(checkpoint)
             raise
@@ -330,12 +329,12 @@ def train_and_save(args: argparse.Namespace, checkpoint: StrPath) -> Word2VecMod
         embeddings.save(args.save, model)
     except OSError as error:
         hint = ", then add --resume to save without training" if os.path.exists(checkpoint) else ""
-        raise ValueError(cli.format_error(error) + hint) from error
+        raise ValueError(command.format_error(error) + hint) from error
     checkpoints.remove_checkpoint(checkpoint)
     return model
 
 
-@cli.command
+@command.command
 def main() -> None:
     args = parse_args()
     if args.load is not None:
@@ -350,9 +349,9 @@ def main() -> None:
             model = train_and_save(args, checkpoint)
 
     if args.predict is not None:
-        reporting.print_prediction(args.predict, predict(model, args.predict))
+        reports.print_prediction(args.predict, predict(model, args.predict))
     else:
-        reporting.print_neighbours(model)
+        reports.print_neighbours(model)
 
 
 if __name__ == "__main__":

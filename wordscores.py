@@ -10,9 +10,11 @@ from collections import Counter
 import numpy as np
 lazy from scipy.stats import spearmanr  # takes half a second to load, and analogies do not need it
 
-from word2vec_jax import queries, score_files, spelling, text_io, validation
+from word2vec_jax import limits, queries
 from word2vec_jax.errors import FileFormatError
+from word2vec_jax.formats import score_files
 from word2vec_jax.schemas import Score, Space, StrPath, Task
+from word2vec_jax.text import sources, spelling
 
 TOP = 300_000
 
@@ -24,7 +26,7 @@ def fold_case(word: str) -> str:
 def read_task(path: StrPath, encoding: str = "utf-8") -> Task:
     """Read an analogy file (four words a line) or a word-pair file (two words and a number)."""
     try:
-        return score_files.parse_task("".join(text_io.read_pieces(path, encoding, "strict", None)))
+        return score_files.parse_task("".join(sources.read_pieces(path, encoding, "strict", None)))
     except FileFormatError as error:
         raise ValueError(f"cannot read {path}: {error}") from None
 
@@ -62,8 +64,8 @@ def answer_analogies(
 def score(space: Space, task: Task, top: int = TOP) -> Score:
     """Accuracy or Spearman's correlation among the top most frequent words; None if undefined."""
     queries.check_space(space)
-    validation.check_keys(task, ("kind", "items"), "the result of wordscores.read_task(path)")
-    validation.check_settings(top=top)
+    limits.check_keys(task, ("kind", "items"), "the result of wordscores.read_task(path)")
+    limits.check_settings(top=top)
     unit, index, kind = space["unit"][:top], dict[str, int](), task["kind"]
     canonical = [
         index.setdefault(fold_case(word), i) for i, word in enumerate(space["words"][:top])

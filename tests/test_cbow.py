@@ -18,7 +18,7 @@ from conftest import (
 import cbow
 import dataprocessing as dp
 import embeddings
-from word2vec_jax import sparse_batches
+from word2vec_jax.teaching import batches
 
 GROUPS = [
     "captain sailor merchant fisherman",
@@ -192,7 +192,7 @@ def test_training_is_plain_sgd_on_exactly_the_rows_of_x_train(
 @pytest.mark.parametrize("max_dense_size", [10**7, 0])
 def test_held_out_rows_are_evaluated_and_not_trained_on(sample, max_dense_size, monkeypatch):
     monkeypatch.setattr(cbow, "MAX_DENSE_SIZE", max_dense_size)
-    monkeypatch.setattr(sparse_batches, "EVALUATION_SIZE", 276 * 100)
+    monkeypatch.setattr(batches, "EVALUATION_SIZE", 276 * 100)
     reports = []
     params, losses = cbow.train(sample, 30, holdout=0.25, report=lambda *row: reports.append(row))
     start = sample | {name: sample[name][:393] for name in ("contexts", "centers")}

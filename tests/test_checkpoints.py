@@ -15,8 +15,9 @@ from conftest import ROOT, build_command, ignore_epoch, run_process, write_file,
 
 import embeddings
 import word2vec
-from word2vec_jax import reporting, vector_formats
+from word2vec_jax.cli import reports
 from word2vec_jax.engine import training
+from word2vec_jax.formats import vector_files
 
 FLAGS = ["--dim", 16, "--epochs", 4]
 
@@ -31,7 +32,7 @@ def interrupt_command(run_command, monkeypatch):
 
     def interrupt_command(*arguments):
         with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-            patch.setattr(reporting, "print_epoch", interrupt)
+            patch.setattr(reports, "print_epoch", interrupt)
             run_command(word2vec, *arguments)
 
     return interrupt_command
@@ -41,7 +42,7 @@ def list_epochs(output):
     return [line for line in output.splitlines() if line.startswith("Epoch")]
 
 
-@pytest.mark.parametrize("suffix", vector_formats.WRITABLE)
+@pytest.mark.parametrize("suffix", vector_files.WRITABLE)
 def test_a_resumed_run_ends_as_an_uninterrupted_one(suffix, run_command, interrupt_command):
     loss = "hierarchical" if suffix == ".npz" else "negative"
     flags = [write_topics(), *FLAGS, "--loss", loss, "--save"]
@@ -110,7 +111,7 @@ def test_after_a_failed_save_resume_finishes_without_training(run_command, monke
 
     flags = [write_topics(), "--epochs", 1, "--save"]
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr(vector_formats, "write_word2vec", fail)
+        patch.setattr(vector_files, "write_word2vec", fail)
         run_command(word2vec, *flags, "m.bin")
     [line] = capsys.readouterr().err.splitlines()
     assert os.getcwd() in line and "--resume" in line

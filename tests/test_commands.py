@@ -19,7 +19,8 @@ import cbow
 import embeddings
 import skipgram
 import word2vec
-from word2vec_jax import cli, validation
+from word2vec_jax import limits
+from word2vec_jax.cli import command
 
 trainers = pytest.mark.parametrize("trainer", [cbow, skipgram, word2vec], ids=lambda m: m.__name__)
 SIGNALS = [signal.SIGINT, signal.SIGTERM, signal.SIGHUP]
@@ -122,9 +123,10 @@ def test_stopping_a_trainer_is_silent_and_loses_nothing(how):
 
 SAVE_AND_WAIT = """
 import sys
-from word2vec_jax import atomic_write, cli
+from word2vec_jax.formats import atomic_write
+from word2vec_jax.cli import command
 
-@cli.command
+@command.command
 def main():
     with atomic_write.open_atomic("m.txt") as file:
         file.write(b"child 1")
@@ -180,7 +182,7 @@ def test_a_command_restores_the_signal_handlers(run_command):
 
 def test_a_misspelled_setting_is_an_error():
     with pytest.raises(KeyError, match="windw"):
-        validation.check_settings(windw=0)
+        limits.check_settings(windw=0)
     with word2vec.read(SAMPLE) as data, pytest.raises(TypeError, match="epohcs"):
         word2vec.train(data, epohcs=1)
 
@@ -190,7 +192,7 @@ def test_a_trainer_reports_the_tokens_read_and_kept(trainer, run_command):
     corpus = write_file("text.txt", TEXT + " ".join(map(str, range(30))))
     with pytest.MonkeyPatch.context() as patch:
         notes = []
-        patch.setattr(cli, "print_diagnostic", lambda kind, message: notes.append(message))
+        patch.setattr(command, "print_diagnostic", lambda kind, message: notes.append(message))
         output = run_command(trainer, corpus, "--min-count", 5, "--epochs", 0, "--save", "m.npz")
     assert "Tokens: 55 read, 25 kept" in output.splitlines()
     assert len(notes) == 1 and "lower --min-count" in notes[0]
@@ -224,7 +226,7 @@ def test_paragraphs_gives_a_wrapped_text_the_model_of_the_unwrapped_one(
     trainer, monkeypatch, run_command
 ):
     notes = []
-    monkeypatch.setattr(cli, "print_diagnostic", lambda kind, message: notes.append(message))
+    monkeypatch.setattr(command, "print_diagnostic", lambda kind, message: notes.append(message))
     words = SAMPLE.read_text(encoding="utf-8").split()
     paragraphs = [" ".join(words[start : start + 90]) for start in range(0, len(words), 90)]
     write_file("unwrapped.txt", "\n".join(paragraphs))

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import dataprocessing as dp
-from word2vec_jax import validation
+from word2vec_jax import limits
 
 
 def test_the_sample_has_528_tokens_and_276_words():
@@ -90,7 +90,7 @@ def test_whole_arrays_too_big_for_memory_are_rejected_but_batches_are_not():
 
 
 def test_a_text_too_long_to_hold_points_to_word2vec(monkeypatch):
-    monkeypatch.setattr(validation, "MAX_TEXT_LENGTH", 100)
+    monkeypatch.setattr(limits, "MAX_TEXT_LENGTH", 100)
     with pytest.raises(ValueError, match="limit of 100 characters.*word2vec.py"):
         dp.prepare(SAMPLE)
 

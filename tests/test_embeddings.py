@@ -17,7 +17,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import embeddings
-from word2vec_jax import compression, validation, vector_formats
+from word2vec_jax import limits
+from word2vec_jax.formats import compression, vector_files
 
 SUFFIXES = [".npz", ".txt", ".bin"]
 MODEL = {
@@ -54,7 +55,7 @@ def test_what_is_saved_reads_back_the_same_or_is_rejected(suffix, words, dim, da
 
 
 def test_binary_records_may_cross_the_end_of_a_chunk(monkeypatch):
-    monkeypatch.setattr(vector_formats, "CHUNK_SIZE", 5)
+    monkeypatch.setattr(vector_files, "CHUNK_SIZE", 5)
     embeddings.save("v.bin", MODEL)
     assert_holds("v.bin", **MODEL)
 
@@ -252,7 +253,7 @@ def test_no_label_for_the_projector_is_blank():
 
 
 def test_words_too_long_for_an_npz_are_rejected(monkeypatch):
-    monkeypatch.setattr(validation, "MAX_WORDS_LENGTH", 10)
+    monkeypatch.setattr(limits, "MAX_WORDS_LENGTH", 10)
     with pytest.raises(ValueError, match="limit of 10 characters"):
         embeddings.save("v.npz", MODEL)
 

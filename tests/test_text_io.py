@@ -12,7 +12,8 @@ from conftest import write_file
 from hypothesis import given
 from hypothesis import strategies as st
 
-from word2vec_jax import compression, text_io
+from word2vec_jax.formats import compression
+from word2vec_jax.text import sources
 
 TEXT = "Le café est là.\nThe cat sat on the mat.\n"
 LINES = TEXT.splitlines()
@@ -20,7 +21,7 @@ COMPRESSORS = {".gz": gzip, ".BZ2": bz2, ".xz": lzma, ".zst": zstd}
 
 
 def read_lines(corpus, encoding="utf-8", errors="strict", field=None, paragraphs=False):
-    lines = text_io.read_lines(corpus, encoding, errors, field, paragraphs)
+    lines = sources.read_lines(corpus, encoding, errors, field, paragraphs)
     return [" ".join(line.split()) for line in lines if line.strip()]
 
 
@@ -31,8 +32,8 @@ def test_pieces_of_any_length_give_the_same_words_and_paragraphs(text, length):
         paragraphs[-1] += line.split()
         paragraphs += [] if line.split() else [[]]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(text_io, "PIECE_LENGTH", length)
-        pieces = text_io.read_pieces(write_file("text.txt", text), "utf-8", "strict", None)
+        patch.setattr(sources, "PIECE_LENGTH", length)
+        pieces = sources.read_pieces(write_file("text.txt", text), "utf-8", "strict", None)
         assert read_lines("text.txt", paragraphs=True) == [" ".join(p) for p in paragraphs if p]
     assert [word for piece in pieces for word in piece.split()] == text.split()
 
@@ -70,7 +71,7 @@ def test_binary_content_is_rejected(content):
 
 
 def test_an_undecodable_byte_is_located_and_can_be_skipped(monkeypatch):
-    monkeypatch.setattr(text_io, "PIECE_LENGTH", 30)
+    monkeypatch.setattr(sources, "PIECE_LENGTH", 30)
     write_file("text.txt", TEXT.encode() * 3 + b"th\xc3 end\n")
     with pytest.raises(ValueError, match="text.txt: line 7 .*--encoding .*--encoding-errors"):
         read_lines("text.txt")

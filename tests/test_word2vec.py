@@ -11,7 +11,7 @@ from conftest import ROOT, ignore_epoch, run_process, write_file, write_topics
 import embeddings
 import explore
 import word2vec
-from word2vec_jax import validation
+from word2vec_jax import limits
 from word2vec_jax.engine import fused_step, training
 
 combinations = pytest.mark.parametrize(
@@ -163,7 +163,7 @@ def test_a_hierarchical_model_trains_on_with_its_own_tree():
 
 
 def test_words_too_long_for_an_npz_are_rejected_before_training(run_failing, monkeypatch):
-    monkeypatch.setattr(validation, "MAX_WORDS_LENGTH", 10)
+    monkeypatch.setattr(limits, "MAX_WORDS_LENGTH", 10)
     monkeypatch.setattr(training, "run_training", None)
     assert "limit of 10 characters" in run_failing(word2vec, "--save", "m.npz")
 

@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from word2vec_jax import spelling, validation
+from word2vec_jax import limits
 from word2vec_jax.schemas import Ranking, Space, Vocabulary
+from word2vec_jax.text import spelling
 
 BLANK = re.compile(r"(?<!\w)_+(?!\w)")  # not the underscore in new_york
 
@@ -76,7 +77,7 @@ def find_context(
     phrase: str, model: Vocabulary, words_of: Callable[[str, bool], list[str]]
 ) -> tuple[np.ndarray, np.ndarray]:
     """The known words within the window of the blank: their indices and distances from it."""
-    validation.check_model(model)
+    limits.check_model(model)
     sides = BLANK.split(phrase)
     if len(sides) != 2:
         raise ValueError('the phrase needs exactly one blank, as in "the old _ sailed home"')
@@ -99,7 +100,7 @@ def find_context(
 
 def select_top_k(words: Sequence[str], scores: np.ndarray, top: int) -> Ranking:
     """The top words by score. Ties keep the order of the words; a score of -inf is excluded."""
-    validation.check_settings(top=top)
+    limits.check_settings(top=top)
     cut = max(len(scores) - top, 0)
     selected = np.flatnonzero((scores >= np.partition(scores, cut)[cut]) & (scores > -np.inf))
     selected = selected[np.argsort(-scores[selected], kind="stable")[:top]]
@@ -119,12 +120,12 @@ def check_space(space: Any) -> None:
     expected = (
         'the result of explore.load(path) or explore.space_of(model["words"], model["vectors"])'
     )
-    validation.check_keys(space, ("words", "Word2Idx", "unit"), expected)
+    limits.check_keys(space, ("words", "Word2Idx", "unit"), expected)
 
 
 def get_word_indices(space: Space, words: Iterable[str]) -> list[int]:
     check_space(space)
-    words = validation.check_strings(words, "the words")
+    words = limits.check_strings(words, "the words")
     return [get_word_index(word, space["Word2Idx"]) for word in words]
 
 

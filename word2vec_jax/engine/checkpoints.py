@@ -13,8 +13,10 @@ from typing import Any
 import numpy as np
 import regex
 
-from word2vec_jax import atomic_write, compression, npz_format, spelling, validation
+from word2vec_jax import limits
+from word2vec_jax.formats import atomic_write, compression, npz
 from word2vec_jax.schemas import Config, ReadSettings, StrPath, Table, Word2VecData
+from word2vec_jax.text import spelling
 
 SETTING_NAMES = [*ReadSettings.__annotations__, *(field.name for field in fields(Config)), "digest"]
 TABLE_KEYS = ("vectors", "vectors_moved", "outputs", "outputs_moved")  # _moved: the accumulators
@@ -82,8 +84,8 @@ def check_free_space(
 
 
 def read_checkpoint(path: StrPath, names: Collection[str] | None = None) -> dict[str, Any]:
-    with compression.open_input(path) as (file, _), npz_format.open_archive(file) as archive:
-        return npz_format.read_arrays(archive, names)
+    with compression.open_input(path) as (file, _), npz.open_archive(file) as archive:
+        return npz.read_arrays(archive, names)
 
 
 def load_settings(path: StrPath | None) -> dict[str, Any]:
@@ -114,7 +116,7 @@ def restore_tables(path: StrPath, tables: list[Table]) -> None:
     for name, array in zip(TABLE_KEYS, itertools.chain(*tables), strict=True):
         top_name = name.replace("outputs", "top") if "outputs" in name else ""
         saved = read_checkpoint(path, [name, top_name])
-        if np.shape(saved.get(name, [])) != array.shape or not validation.is_finite(saved[name]):
+        if np.shape(saved.get(name, [])) != array.shape or not limits.is_finite(saved[name]):
             raise ValueError(f"{path} does not hold this run's {name}: delete it to start over")
         if top_name in saved:  # a legacy checkpoint keeps the tree's top nodes apart
             saved[name][: len(saved[top_name])] = saved[top_name]
@@ -129,7 +131,7 @@ def save_checkpoint(
     settings = {**data["settings"], **asdict(config), "digest": data["digest"], "losses": losses}
     try:
         with atomic_write.open_atomic(path) as file:
-            npz_format.write_arrays(
+            npz.write_arrays(
                 file, settings | dict(zip(TABLE_KEYS, itertools.chain(*tables), strict=True))
             )
     except OSError as error:

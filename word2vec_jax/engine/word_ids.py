@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from word2vec_jax import validation
+from word2vec_jax import limits
 from word2vec_jax.engine import parallel
 
 LINE_END = 0  # its id; in text it is a NUL, which no word contains
@@ -31,9 +31,9 @@ class WordIds(dict[str, int]):
 
     def look_up(self, words: Iterable[str]) -> np.ndarray:
         ids = np.fromiter(map(self.__getitem__, words), np.int32)
-        if len(self) > validation.MAX_VOCABULARY_SIZE:
+        if len(self) > limits.MAX_VOCABULARY_SIZE:
             raise ValueError(
-                f"the text is past the limit of {validation.MAX_VOCABULARY_SIZE:,} distinct words: "
+                f"the text is past the limit of {limits.MAX_VOCABULARY_SIZE:,} distinct words: "
                 "remove identifiers and other noise, or use a part of it"
             )
         return ids
@@ -114,6 +114,6 @@ def encode_token_lists(word_ids: WordIds, sentences: Iterable[Iterable]) -> Iter
         for word in itertools.islice(reversed(word_ids), len(word_ids) - known_count):
             if not isinstance(word, str):
                 raise TypeError(f"the token {word!r} is not a string: convert it with str()")
-            if not validation.is_writable_word(word):
+            if not limits.is_writable_word(word):
                 raise ValueError(f"the token {word[:50]!r} is empty, too long or holds a line end")
         yield ids

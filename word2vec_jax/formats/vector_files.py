@@ -11,8 +11,9 @@ from typing import IO, Any
 
 import numpy as np
 
-from word2vec_jax import atomic_write, validation
+from word2vec_jax import limits
 from word2vec_jax.errors import FileFormatError
+from word2vec_jax.formats import atomic_write
 from word2vec_jax.schemas import StrPath, Vectors
 
 FORMATS = {".npz": "archive", ".txt": "text", ".vec": "text", ".bin": "binary"}
@@ -23,7 +24,7 @@ RECORD = re.compile(r"[ \t]*([^ \t]+)[ \t](.*\S.*)", re.DOTALL)  # a word may ho
 NUMBER = re.compile(r"[-+]?(?:[0-9.,]{1,50}(?:e[-+]?[0-9]+)?|nan|inf)", re.IGNORECASE)
 ENDS_IN_DECIMAL = re.compile(r"(^|\s)[-+]?[0-9]*\.[0-9]+([eE][-+]?[0-9]+)?$")
 ESCAPED_BYTE = re.compile(r"\\x[89a-f][0-9a-f]")
-MAX_RECORD_LENGTH = 5 * validation.MAX_WORD_LENGTH  # bytes: a character takes up to four
+MAX_RECORD_LENGTH = 5 * limits.MAX_WORD_LENGTH  # bytes: a character takes up to four
 MAX_BLANK_LINES = 100_000  # in a row
 MAX_DIM = 100_000
 CHUNK_SIZE = 1 << 20

@@ -11,8 +11,8 @@ from typing import IO, Any
 
 import numpy as np
 
-from word2vec_jax import compression
 from word2vec_jax.errors import FileFormatError
+from word2vec_jax.formats import compression
 
 FORMAT_VERSION = 1
 MAX_EXPANSION = 100  # of an array's size to the file's

@@ -19,7 +19,10 @@ from typing import Any, NoReturn
 
 lazy from tqdm import tqdm  # a query finishes in the time that this takes to load
 
-from word2vec_jax import atomic_write, optimizers, text_io, validation, vector_formats
+from word2vec_jax import limits
+from word2vec_jax.formats import atomic_write, vector_files
+from word2vec_jax.teaching import optimizers
+from word2vec_jax.text import sources
 
 PLOT_PACKAGES = {"matplotlib": "matplotlib", "sklearn": "scikit-learn", "textalloc": "textalloc"}
 NAME_ERRORS = (errno.ENOENT, errno.ENOTDIR, errno.EISDIR, errno.ENAMETOOLONG, errno.ELOOP)
@@ -124,7 +127,7 @@ def parse_path(argument: str) -> Path:
 
 def check_ranges(args: argparse.Namespace) -> None:
     """Reject a number out of range before any file is read. The functions check theirs again."""
-    validation.check_settings(**{name: vars(args).get(name) for name in validation.RANGES})
+    limits.check_settings(**{name: vars(args).get(name) for name in limits.RANGES})
 
 
 def add_vector_flags(parser: Parser) -> None:
@@ -139,20 +142,20 @@ def create_corpus_parser(
     parser = Parser(description=(doc or "").partition("\n")[0])
     add, add_flag = parser.add_argument, parser.add_flag
     help = "text files, pipes or directories (default: the sample, data.txt)"
-    add("corpus", nargs="*", type=parse_path, default=[text_io.SAMPLE], help=help)
+    add("corpus", nargs="*", type=parse_path, default=[sources.SAMPLE], help=help)
     add_flag("--window", window, "context words on each side")
     add_flag("--min-count", min_count, "drop words that occur fewer times")
     add("--tokenized", action="store_true", help="split at whitespace only")
     add("--field", type=decode_argument, help="the text's key or column in .jsonl, .csv or .tsv")
     add_flag("--encoding", "utf-8", "the encoding of the text")
-    add_flag("--encoding-errors", "strict", "as in open()", choices=text_io.ENCODING_ERRORS)
+    add_flag("--encoding-errors", "strict", "as in open()", choices=sources.ENCODING_ERRORS)
     if has_paragraphs:
         add("--paragraphs", action="store_true", help="stop windows at blank lines, not line ends")
     return parser
 
 
 def add_training_flags(parser: Parser, dim: int, lr_help: str, predict_help: str) -> None:
-    add, formats = parser.add_argument, ", ".join(vector_formats.WRITABLE)
+    add, formats = parser.add_argument, ", ".join(vector_files.WRITABLE)
     parser.add_flag("--dim", dim, "numbers in a word's vector")
     add("--epochs", type=int, metavar="N", help="passes over the text (default: by its size)")
     add("--lr", type=float, help=f"the learning rate (default: {lr_help})")
@@ -169,10 +172,10 @@ def parse_corpus_args(parser: Parser) -> argparse.Namespace:
     if vars(args).get("load") is not None:
         for name in sorted(vars(args).keys() - {"load", "save", "predict"}):
             if vars(args)[name] != parser.get_default(name):
-                unused = "the corpus" if name == "corpus" else validation.format_flag(name)
+                unused = "the corpus" if name == "corpus" else limits.format_flag(name)
                 raise ValueError(f"--load opens a model and does not train it: omit {unused}")
     if vars(args).get("save") is not None:
-        vector_formats.check_destination(args.save, text_io.list_inputs(args.corpus))
+        vector_files.check_destination(args.save, sources.list_inputs(args.corpus))
     disable_semaphores()
     return args
 

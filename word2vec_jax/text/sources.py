@@ -9,13 +9,15 @@ import warnings
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from word2vec_jax import compression, records, validation
+from word2vec_jax import limits
 from word2vec_jax.errors import FileFormatError
+from word2vec_jax.formats import compression
 from word2vec_jax.schemas import Paths, StrPath
+from word2vec_jax.text import records
 
-SAMPLE = Path(__file__).with_name("data.txt")  # where a wheel installs it
+SAMPLE = Path(__file__).parents[1] / "data.txt"  # where a wheel installs it
 if not SAMPLE.exists():
-    SAMPLE = Path(__file__).parent.with_name("data.txt")  # where a checkout has it
+    SAMPLE = Path(__file__).parents[2] / "data.txt"  # where a checkout has it
 
 PIECE_LENGTH = 400_000  # characters
 ENCODING_ERRORS = ("strict", "replace", "ignore")
@@ -64,7 +66,7 @@ def decode_chunks(
     line = 1
     with io.TextIOWrapper(file, encoding, __name__ if errors == "strict" else errors) as text:
         while chunk := (
-            text.readline(validation.MAX_TEXT_LENGTH) if by_line else text.read(PIECE_LENGTH)
+            text.readline(limits.MAX_TEXT_LENGTH) if by_line else text.read(PIECE_LENGTH)
         ):
             if (position := chunk.find("\0")) >= 0:
                 line += chunk.count("\n", 0, position)
@@ -78,7 +80,7 @@ def decode_chunks(
                     f"line {line} is not {encoding} text; name its encoding, as in --encoding "
                     "latin-1, or skip bad bytes of a corpus with --encoding-errors ignore"
                 )
-            if len(chunk) == validation.MAX_TEXT_LENGTH:
+            if len(chunk) == limits.MAX_TEXT_LENGTH:
                 raise FileFormatError(
                     f"line {line} is past the limit of {len(chunk):,} characters; split the record"
                 )
@@ -124,9 +126,9 @@ def align_to_words(chunks: Iterable[str]) -> Iterator[str]:
         pending.append(chunk)
         if (length := length + len(chunk)) >= PIECE_LENGTH:
             text = "".join(pending)
-            if FIRST_WORD.match(text).end() > validation.MAX_WORD_LENGTH:  # type: ignore[union-attr]
+            if FIRST_WORD.match(text).end() > limits.MAX_WORD_LENGTH:  # type: ignore[union-attr]
                 raise ValueError(
-                    f"the text runs past the limit of {validation.MAX_WORD_LENGTH:,} characters "
+                    f"the text runs past the limit of {limits.MAX_WORD_LENGTH:,} characters "
                     "without a space: split it into words first"
                 )
             rest = "" if text[-1].isspace() else text.rsplit(None, 1)[-1]
@@ -178,7 +180,7 @@ def read_corpus(
 ) -> Iterator[str]:
     """Yield the text of all files in chunks. The end of a file or record ends a paragraph."""
     check_encoding(encoding)
-    validation.check_choice("encoding_errors", encoding_errors, ENCODING_ERRORS)
+    limits.check_choice("encoding_errors", encoding_errors, ENCODING_ERRORS)
     files = [*list_files(path) for path in list_paths(corpus)]
     if field and not any(has_records(compression.get_content_suffix(f), field) for f in files):
         raise ValueError("--field needs a .jsonl, .csv or .tsv file: rename it, or omit --field")
@@ -191,9 +193,9 @@ def collect_pieces(pieces: Iterable[str]) -> list[str]:
     result, length = [], 0
     for piece in pieces:
         result.append(piece)
-        if (length := length + len(piece)) > validation.MAX_TEXT_LENGTH + 2:
+        if (length := length + len(piece)) > limits.MAX_TEXT_LENGTH + 2:
             raise ValueError(
-                f"the text is past the limit of {validation.MAX_TEXT_LENGTH:,} characters that "
+                f"the text is past the limit of {limits.MAX_TEXT_LENGTH:,} characters that "
                 "are held in memory: use a part of it (word2vec.py trains on text of any size)"
             )
     return result

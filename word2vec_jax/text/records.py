@@ -5,7 +5,7 @@ import itertools
 import json
 from collections.abc import Iterable, Iterator
 
-from word2vec_jax import validation
+from word2vec_jax import limits
 from word2vec_jax.errors import FileFormatError
 
 
@@ -43,7 +43,7 @@ def parse_tsv_row(line: str, lines: Iterator[str]) -> list[str]:
 
 def read_column(lines: Iterator[str], field: str, delimiters: str) -> Iterator[str]:
     """The first row that is not blank is the header, and it selects the delimiter."""
-    csv.field_size_limit(validation.MAX_TEXT_LENGTH)
+    csv.field_size_limit(limits.MAX_TEXT_LENGTH)
     header = next((line for line in lines if line.strip(delimiters + " \n")), "")
     delimiter, number = max(delimiters, key=header.count), 0
     lines = itertools.chain([header], lines)

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from word2vec_jax import spelling
 from word2vec_jax.errors import TrainingError
 from word2vec_jax.schemas import CbowData
+from word2vec_jax.text import spelling
 
 MAX_WORD_LENGTH = 1_000_000  # characters without a space
 MAX_TEXT_LENGTH = 50_000_000  # characters in a text that is held in memory

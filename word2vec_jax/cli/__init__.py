@@ -1,0 +1,1 @@
+"""The commands: their wrapper, their flags and their printed reports."""

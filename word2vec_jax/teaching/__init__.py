@@ -1,0 +1,1 @@
+"""What the teaching models leave out: batches, Optax, the held-out loss and checks."""
