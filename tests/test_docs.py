@@ -103,7 +103,7 @@ def test_the_reference_example_runs():
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_files_and_tests_that_a_page_names_exist(page):
     text = page.read_text(encoding="utf-8")
-    tests = "".join(path.read_text(encoding="utf-8") for path in ROOT.glob("tests/*.py"))
+    tests = "".join(path.read_text(encoding="utf-8") for path in ROOT.glob("tests/**/*.py"))
     for link in re.findall(r'(?:\]\(|src=")([\w./]+)', text):
         assert (page.parent / link).exists()
     for script in re.findall(r"`([\w/]+\.py)`", text):
