@@ -8,10 +8,10 @@ from jax import Array
 
 import dataprocessing
 import embeddings
-from word2vec_jax import limits, queries
-from word2vec_jax.cli import command, reports
+from word2vec_jax import divergence, progress_bars, queries
+from word2vec_jax.cli import command, flags, reports
 from word2vec_jax.schemas import CbowData, CbowModel, Params, Ranking, Report, StrPath
-from word2vec_jax.teaching import batches, optimizers
+from word2vec_jax.teaching import batches, checks, optimizers
 
 DIM = 50  # the size of the hidden layer, and so of an embedding
 BATCH_SIZE = 128  # examples in one step
@@ -65,7 +65,7 @@ def train(
     report: Report = reports.print_epoch, holdout: float = 0,
 ) -> tuple[Params, list[float]]:  # fmt: skip
     """Train on the result of dataprocessing.prepare. Returns params and each epoch's loss."""
-    limits.check_cbow(data, dim, batch_size, holdout, epochs=epochs, lr=lr, seed=seed)
+    checks.check_cbow(data, dim, batch_size, holdout, epochs=epochs, lr=lr, seed=seed)
     x_train, y_train = dataprocessing.rows(data, slice(None))
     (N, V), C = x_train.shape, 2 * data["window"]
     if N * V <= MAX_DENSE_SIZE:
@@ -80,20 +80,20 @@ def train(
     for epoch in range(1, epochs + 1):
         order, batch_losses = rng.permutation(N), []
         x_shuffled, y_shuffled = x_train[order], y_train[order]
-        for start in reports.show_progress(range(0, N, batch_size), f"Epoch {epoch}"):
+        for start in progress_bars.show_progress(range(0, N, batch_size), f"Epoch {epoch}"):
             end = min(start + batch_size, N)
             x, y = batches.convert(x_shuffled[start:end], y_shuffled[start:end], C)
             share = (end - start) / min(batch_size, N)  # a short last batch takes a short step
             params, batch_loss = update(params, x, y, lr * share)
             batch_losses.append((batch_loss, end - start))  # reading it now would stall JAX
         losses.append(sum(float(value) * size for value, size in batch_losses) / N)
-        limits.check_finite(losses[-1])
+        divergence.check_finite(losses[-1])
         if holdout:
             report(epoch, losses[-1], batches.evaluate(loss, params, x_train[N:], y_train[N:]))
         else:
             report(epoch, losses[-1])
 
-    limits.check_convergence(losses, np.log(V), *params.values())
+    divergence.check_convergence(losses, np.log(V), *params.values())
     return jax.device_get(params), losses
 
 
@@ -114,9 +114,9 @@ def load(path: StrPath) -> CbowModel:
     return embeddings.load_model(path, "cbow", W1="VD", b1="D", W2="DV", b2="V")
 
 
-@command.command
+@command.wrap_main
 def main() -> None:
-    args = command.parse_cbow_args(__doc__, dataprocessing.WINDOW, DIM, BATCH_SIZE)
+    args = flags.parse_cbow_args(__doc__, dataprocessing.WINDOW, DIM, BATCH_SIZE)
     if args.load is not None:
         model, data = load(args.load), None
     else:

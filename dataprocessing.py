@@ -10,9 +10,9 @@ lazy from nltk.tokenize import WhitespaceTokenizer  # lazy: loaded at first use
 lazy from scipy import sparse
 
 from word2vec_jax import limits
-from word2vec_jax.cli import command, reports
+from word2vec_jax.cli import command, flags, reports
 from word2vec_jax.schemas import CbowData, Paths
-from word2vec_jax.text import sources, spelling
+from word2vec_jax.text import sources, spelling, vocabulary
 
 SAMPLE = sources.SAMPLE  # the path of data.txt
 WINDOW = 2  # context words on each side of the center word
@@ -80,7 +80,7 @@ def prepare(
     pieces = sources.read_pieces(corpus, encoding, encoding_errors, field)
     tokens = [word for piece in pieces for word in words_of(piece, tokenized)]
     counts = Counter(tokens)
-    limits.check_text(counts, min_count, window)
+    vocabulary.check_text(counts, min_count, window)
 
     Word2Idx = build_vocabulary(counts, min_count)
     ids = np.array([Word2Idx[word] for word in tokens if word in Word2Idx], np.int32)
@@ -105,9 +105,9 @@ def training_arrays(data: CbowData) -> tuple[np.ndarray, np.ndarray]:
     return x_train.toarray(), y_train.toarray()
 
 
-@command.command
+@command.wrap_main
 def main() -> None:
-    args = command.parse_corpus_args(command.create_corpus_parser(__doc__, WINDOW))
+    args = flags.parse_corpus_args(flags.create_corpus_parser(__doc__, WINDOW))
     data = prepare(
         args.corpus, args.window, args.min_count, args.tokenized,
         args.encoding, args.encoding_errors, args.field,

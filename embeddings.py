@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from word2vec_jax import limits, queries
+from word2vec_jax import argument_checks, limits, queries
 from word2vec_jax.errors import FileFormatError
 from word2vec_jax.formats import atomic_write, compression, npz, vector_files
 from word2vec_jax.schemas import StrPath, Vectors, Vocabulary
@@ -58,7 +58,9 @@ def check_words(words: list[str], suffix: str) -> None:
 
 def save(path: StrPath, model: Mapping[str, Any]) -> None:
     """Write a whole model to .npz, or its words and vectors to any other format."""
-    limits.check_keys(model, ("words", "vectors"), 'a model, or a dict of "words" and "vectors"')
+    argument_checks.check_keys(
+        model, ("words", "vectors"), 'a model, or a dict of "words" and "vectors"'
+    )
     vector_files.check_destination(path)
     suffix = atomic_write.check_suffix(path, vector_files.WRITABLE)
     with np.errstate(over="ignore"):  # check_vectors reports the infinity

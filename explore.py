@@ -8,8 +8,8 @@ import numpy as np
 
 import embeddings
 import wordscores
-from word2vec_jax import limits, queries
-from word2vec_jax.cli import command, reports
+from word2vec_jax import argument_checks, limits, queries
+from word2vec_jax.cli import command, flags, reports
 from word2vec_jax.formats import vector_files
 from word2vec_jax.schemas import Ranking, Space, StrPath
 
@@ -53,7 +53,7 @@ def sum_query(space: Space, query: Any) -> tuple[np.ndarray, list[int]]:
 
 def similar(space: Space, query: Query, top: int = 10, minus: Query = ()) -> Ranking:
     """The other words nearest to the sum of query less that of minus, with their cosines."""
-    queries.check_space(space)
+    argument_checks.check_space(space)
     added, added_words = sum_query(space, query)
     subtracted, subtracted_words = sum_query(space, minus)
     if not (excluded := added_words + subtracted_words) and not (added - subtracted).any():
@@ -86,8 +86,8 @@ def odd_one_out(space: Space, words: Sequence[str]) -> str:
 
 def average_vectors(space: Space, words: Iterable[str]) -> np.ndarray:
     """The vector (D,) of a sentence or document: the mean unit vector of its known words."""
-    queries.check_space(space)
-    words = limits.check_strings(words, "the words")
+    argument_checks.check_space(space)
+    words = argument_checks.check_strings(words, "the words")
     found = (queries.find_word_index(word, space["Word2Idx"], scan=False) for word in words)
     if not (indices := [index for index in found if index is not None]):
         raise ValueError(f"none of the words {words[:5]} is in the vocabulary: pass known words")
@@ -95,13 +95,13 @@ def average_vectors(space: Space, words: Iterable[str]) -> np.ndarray:
 
 
 def parse_args() -> argparse.Namespace:
-    parser = command.Parser(description=__doc__)
-    command.add_vector_flags(parser)
+    parser = flags.Parser(description=__doc__)
+    flags.add_vector_flags(parser)
     subparsers = parser.add_subparsers(dest="question", required=True, metavar="QUESTION")
 
     def add_question(name: str, help: str, metavar: str, nargs: Any, top: int = 0) -> Any:
         subparser = subparsers.add_parser(name, help=help, description=help)
-        add, convert = subparser.add_argument, command.decode_argument if metavar == "WORD" else str
+        add, convert = subparser.add_argument, flags.decode_argument if metavar == "WORD" else str
         add("operands", type=convert, nargs=nargs, metavar=metavar)
         if top:
             subparser.add_flag("--top", top, "how many words")
@@ -112,7 +112,7 @@ def parse_args() -> argparse.Namespace:
         return subparser
 
     add_question("similar", "the nearest words, by cosine", "WORD", "+", top=10).add_argument(
-        "--minus", type=command.decode_argument, nargs="+", default=[], help="words to subtract"
+        "--minus", type=flags.decode_argument, nargs="+", default=[], help="words to subtract"
     )
     add_question("similarity", "the cosine of two words", "WORD", 2)
     add_question("analogy", "man is to king as woman is to what?", "WORD", 3, top=10)
@@ -121,11 +121,11 @@ def parse_args() -> argparse.Namespace:
     add_question("score", help, "FILE", "+", top=wordscores.TOP)
     add_question("convert", "write the vectors in another format", "FILE", 1)
     args = parser.parse_args()
-    command.check_ranges(args)
+    flags.check_ranges(args)
     return args
 
 
-@command.command
+@command.wrap_main
 def main() -> None:
     args = parse_args()
     operands = args.operands

@@ -10,10 +10,10 @@ import numpy as np
 
 import dataprocessing
 import embeddings
-from word2vec_jax import limits, queries
-from word2vec_jax.cli import command, reports
+from word2vec_jax import argument_checks, divergence, limits, progress_bars, queries
+from word2vec_jax.cli import command, flags, reports
 from word2vec_jax.schemas import Params, Ranking, Report, SkipgramData, SkipgramModel, StrPath
-from word2vec_jax.text import sources
+from word2vec_jax.text import sources, vocabulary
 
 N = 20  # the size of the hidden layer
 WINDOW = 5  # context words on each side of the center word
@@ -24,11 +24,11 @@ def generate_training_data(
     sentences: Iterable[str], window: int = WINDOW, min_count: int = 1, tokenized: bool = False
 ) -> SkipgramData:
     """Number the words of the sentences, and count the center words (T) and their pairs."""
-    sentences = limits.check_strings(sentences, "the sentences")
+    sentences = argument_checks.check_strings(sentences, "the sentences")
     limits.check_settings(window=window, min_count=min_count)
     lines = [dataprocessing.words_of(sentence, tokenized) for sentence in sentences]
     counts = Counter(word for line in lines for word in line)
-    limits.check_text(counts, min_count)
+    vocabulary.check_text(counts, min_count)
 
     Word2Idx = dataprocessing.build_vocabulary(counts, min_count)
     ids = [[Word2Idx[word] for word in line if word in Word2Idx] for line in lines]
@@ -39,7 +39,7 @@ def generate_training_data(
         token_count=counts.total(),
     )  # fmt: skip
     data["pairs"] = sum(len(context) for _, context in examples(data))
-    limits.check_pair_count(data["pairs"], f"min_count={min_count}", "lower --min-count")
+    divergence.check_pair_count(data["pairs"], f"min_count={min_count}", "lower --min-count")
     return data
 
 
@@ -141,20 +141,22 @@ def train(
     for epoch in range(choose_epochs(data) if epochs is None else epochs):
         J = 0.0
         with np.errstate(all="ignore"):  # check_finite reports an overflow
-            for center, context in reports.show_progress(examples(data), f"Epoch {epoch + 1}", T):
+            for center, context in progress_bars.show_progress(
+                examples(data), f"Epoch {epoch + 1}", T
+            ):
                 J += step(params, center, context, alpha) / T
-        limits.check_finite(J)
+        divergence.check_finite(J)
         losses.append(J)
         report(epoch + 1, J)
         alpha = decay(alpha, epoch)
 
-    limits.check_convergence(losses, untrained_J, *params.values())
+    divergence.check_convergence(losses, untrained_J, *params.values())
     return params, losses
 
 
 def predict(model: SkipgramModel, word: str, top: int = 5) -> Ranking:
     """The words likeliest to occur near a word."""
-    limits.check_model(model)
+    argument_checks.check_model(model)
     _, _, y = forward(model, queries.get_word_index(word, model["Word2Idx"]))
     return queries.select_top_k(model["words"], y, top)
 
@@ -169,13 +171,11 @@ def load(path: StrPath) -> SkipgramModel:
     return embeddings.load_model(path, "skipgram", W="VD", W_prime="DV")
 
 
-@command.command
+@command.wrap_main
 def main() -> None:
-    parser = command.create_corpus_parser(__doc__, WINDOW, has_paragraphs=True)
-    command.add_training_flags(
-        parser, N, "by --window and --dim", "a word whose context to predict"
-    )
-    args = command.parse_corpus_args(parser)
+    parser = flags.create_corpus_parser(__doc__, WINDOW, has_paragraphs=True)
+    flags.add_training_flags(parser, N, "by --window and --dim", "a word whose context to predict")
+    args = flags.parse_corpus_args(parser)
     if args.load is not None:
         model = load(args.load)
     else:

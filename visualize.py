@@ -18,7 +18,7 @@ lazy from threadpoolctl import threadpool_limits
 import embeddings
 import explore
 from word2vec_jax import limits, queries
-from word2vec_jax.cli import command
+from word2vec_jax.cli import command, flags
 from word2vec_jax.formats import atomic_write
 from word2vec_jax.schemas import Space, StrPath
 
@@ -162,21 +162,21 @@ def save(path: StrPath, figure: Figure) -> None:
         figure.savefig(file, format=suffix[1:], dpi=130, metadata=METADATA[suffix])
 
 
-@command.command
+@command.wrap_main
 def main() -> None:
-    parser = command.Parser(description=__doc__)
-    command.add_vector_flags(parser)
+    parser = flags.Parser(description=__doc__)
+    flags.add_vector_flags(parser)
     add = parser.add_argument
     add("--save", required=True, metavar="PICTURE", help="a .png, .svg or .pdf file")
     parser.add_flag("--method", "pca", "how to project the vectors", choices=METHODS)
     help = "map these words and their neighbours"
-    add("--words", nargs="+", type=command.decode_argument, metavar="WORD", help=help)
+    add("--words", nargs="+", type=flags.decode_argument, metavar="WORD", help=help)
     help = f"how many words (default: {WORD_COUNT}), or neighbours (default: {NEIGHBOUR_COUNT})"
     add("--top", type=int, metavar="N", help=help)
     add("--loss", action="store_true", help="draw the loss curve of an .npz model, not a map")
     parser.add_flag("--seed", 0, "the same seed gives the same picture")
     args = parser.parse_args()
-    command.check_ranges(args)
+    flags.check_ranges(args)
     atomic_write.check_suffix(args.save, METADATA)
     atomic_write.check_writable(args.save, [args.vectors])
     if args.loss and (args.words or args.top or args.method != "pca"):

@@ -15,23 +15,13 @@ import numpy as np
 
 import dataprocessing
 import embeddings
-from word2vec_jax import limits, queries
-from word2vec_jax.cli import command, reports
-from word2vec_jax.engine import batching, checkpoints, huffman, parallel, phrases
+from word2vec_jax import argument_checks, limits, queries
+from word2vec_jax.cli import command, flags, reports
+from word2vec_jax.engine import batching, checkpoints, huffman, parallel, phrases, run_lock
 from word2vec_jax.engine import corpus as corpus_io
+from word2vec_jax.engine.types import Config, Phrases, ReadSettings, Word2VecData
 from word2vec_jax.errors import TrainingError
-from word2vec_jax.schemas import (
-    Config,
-    Corpus,
-    Phrases,
-    Ranking,
-    ReadSettings,
-    Report,
-    StrPath,
-    Vocabulary,
-    Word2VecData,
-    Word2VecModel,
-)
+from word2vec_jax.schemas import Corpus, Ranking, Report, StrPath, Vocabulary, Word2VecModel
 lazy from word2vec_jax.engine import fused_step, losses, training  # these load JAX
 
 MODELS = ("skipgram", "cbow")
@@ -219,7 +209,9 @@ def train(
 
     The checkpoint stays in any case, for the caller to remove once the model is saved.
     """
-    limits.check_keys(data, ("file", "digest"), "data, as in: with word2vec.read(corpus) as data")
+    argument_checks.check_keys(
+        data, ("file", "digest"), "data, as in: with word2vec.read(corpus) as data"
+    )
     saved = checkpoints.load_settings(checkpoint if resume else None)
     if not saved.get("normalize", True) and saved["digest"] != data["digest"] and "reread" in data:
         with data["reread"](checkpoint=checkpoint) as legacy_data:  # with its own tokenizer
@@ -229,9 +221,9 @@ def train(
         if resume:
             raise ValueError("there is nothing to resume from: give the path of the checkpoint")
         return train_model(data, resolve_config(data, **settings), None, report)
-    with checkpoints.claim_checkpoint(checkpoint, resume):
+    with run_lock.claim_checkpoint(checkpoint, resume):
         config = resolve_config(data, checkpoint, **settings)
-        checkpoints.check_free_space(checkpoint, data, config)
+        run_lock.check_free_space(checkpoint, data, config)
         return train_model(data, config, checkpoint, report)
 
 
@@ -262,7 +254,7 @@ def compute_probabilities(model: Word2VecModel, h: np.ndarray) -> np.ndarray:
 
 def predict(model: Word2VecModel, query: str, top: int = 5) -> Ranking:
     """Skip-gram: the likeliest neighbours of a word. CBOW: the likeliest words for a blank."""
-    limits.check_model(model)
+    argument_checks.check_model(model)
     ids, weights = find_inputs(query, model, model["model"], phrases.parse_phrases(model))
     h = np.average(model["vectors"][ids], axis=0, weights=weights)
     return queries.select_top_k(model["words"], compute_probabilities(model, h), top)
@@ -279,8 +271,8 @@ def load(path: StrPath) -> Word2VecModel:
 
 
 def parse_args() -> argparse.Namespace:
-    parser = command.create_corpus_parser(__doc__, WINDOW, MIN_COUNT, has_paragraphs=True)
-    command.add_training_flags(
+    parser = flags.create_corpus_parser(__doc__, WINDOW, MIN_COUNT, has_paragraphs=True)
+    flags.add_training_flags(
         parser, DIM, "by --model and --loss", "a word; for CBOW, a phrase with a blank: _"
     )
     add, add_flag = parser.add_argument, parser.add_flag
@@ -296,7 +288,7 @@ def parse_args() -> argparse.Namespace:
     add("--resume", action="store_true", help="continue from the last finished epoch")
     # None marks a flag as omitted, so that a checkpoint or --init-from can supply it.
     parser.set_defaults(**dict.fromkeys(checkpoints.SETTING_NAMES))
-    return command.parse_corpus_args(parser)
+    return flags.parse_corpus_args(parser)
 
 
 def train_and_save(args: argparse.Namespace, checkpoint: StrPath) -> Word2VecModel:
@@ -317,7 +309,7 @@ def train_and_save(args: argparse.Namespace, checkpoint: StrPath) -> Word2VecMod
             find_inputs(args.predict, data, config.model, data["phrases"])
         if args.save.lower().endswith(".npz"):
             limits.check_words_length(data["Word2Idx"])
-        checkpoints.check_free_space(checkpoint, data, config, args.save)
+        run_lock.check_free_space(checkpoint, data, config, args.save)
         words = f"words = {data['counts'].sum()}"
         reports.print_header(data, words, config.epochs, full_softmax=False)
         try:
@@ -334,7 +326,7 @@ def train_and_save(args: argparse.Namespace, checkpoint: StrPath) -> Word2VecMod
     return model
 
 
-@command.command
+@command.wrap_main
 def main() -> None:
     args = parse_args()
     if args.load is not None:
@@ -344,8 +336,8 @@ def main() -> None:
     elif args.save is None:
         raise ValueError("the vectors would be lost: add --save FILE, as in --save vectors.npz")
     else:
-        checkpoint = checkpoints.get_checkpoint_path(args.save)
-        with checkpoints.claim_checkpoint(checkpoint, args.resume, args.save, args.corpus):
+        checkpoint = run_lock.get_checkpoint_path(args.save)
+        with run_lock.claim_checkpoint(checkpoint, args.resume, args.save, args.corpus):
             model = train_and_save(args, checkpoint)
 
     if args.predict is not None:

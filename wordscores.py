@@ -10,7 +10,7 @@ from collections import Counter
 import numpy as np
 lazy from scipy.stats import spearmanr  # takes half a second to load, and analogies do not need it
 
-from word2vec_jax import limits, queries
+from word2vec_jax import argument_checks, limits
 from word2vec_jax.errors import FileFormatError
 from word2vec_jax.formats import score_files
 from word2vec_jax.schemas import Score, Space, StrPath, Task
@@ -63,8 +63,8 @@ def answer_analogies(
 
 def score(space: Space, task: Task, top: int = TOP) -> Score:
     """Accuracy or Spearman's correlation among the top most frequent words; None if undefined."""
-    queries.check_space(space)
-    limits.check_keys(task, ("kind", "items"), "the result of wordscores.read_task(path)")
+    argument_checks.check_space(space)
+    argument_checks.check_keys(task, ("kind", "items"), "the result of wordscores.read_task(path)")
     limits.check_settings(top=top)
     unit, index, kind = space["unit"][:top], dict[str, int](), task["kind"]
     canonical = [

@@ -6,11 +6,10 @@ import re
 import unicodedata
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any
 
 import numpy as np
 
-from word2vec_jax import limits
+from word2vec_jax import argument_checks, limits
 from word2vec_jax.schemas import Ranking, Space, Vocabulary
 from word2vec_jax.text import spelling
 
@@ -77,7 +76,7 @@ def find_context(
     phrase: str, model: Vocabulary, words_of: Callable[[str, bool], list[str]]
 ) -> tuple[np.ndarray, np.ndarray]:
     """The known words within the window of the blank: their indices and distances from it."""
-    limits.check_model(model)
+    argument_checks.check_model(model)
     sides = BLANK.split(phrase)
     if len(sides) != 2:
         raise ValueError('the phrase needs exactly one blank, as in "the old _ sailed home"')
@@ -116,16 +115,9 @@ def normalize_rows(vectors: np.ndarray) -> np.ndarray:
     return vectors
 
 
-def check_space(space: Any) -> None:
-    expected = (
-        'the result of explore.load(path) or explore.space_of(model["words"], model["vectors"])'
-    )
-    limits.check_keys(space, ("words", "Word2Idx", "unit"), expected)
-
-
 def get_word_indices(space: Space, words: Iterable[str]) -> list[int]:
-    check_space(space)
-    words = limits.check_strings(words, "the words")
+    argument_checks.check_space(space)
+    words = argument_checks.check_strings(words, "the words")
     return [get_word_index(word, space["Word2Idx"]) for word in words]
 
 

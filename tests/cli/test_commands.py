@@ -126,7 +126,7 @@ import sys
 from word2vec_jax.formats import atomic_write
 from word2vec_jax.cli import command
 
-@command.command
+@command.wrap_main
 def main():
     with atomic_write.open_atomic("m.txt") as file:
         file.write(b"child 1")

@@ -16,7 +16,7 @@ import dataprocessing
 import explore
 import word2vec
 from word2vec_jax.engine import batching, corpus, phrases, word_ids
-from word2vec_jax.text import sources
+from word2vec_jax.text import line_handling
 
 FRAGMENTS = [*"aB é\u0301Σ.'_—\n\r\u00a0\u200c\x1c7क्İﬁ\u00ad™", "abcdefgh"]
 
@@ -48,7 +48,9 @@ def test_the_fast_reader_agrees_with_dataprocessing(text, tokenized, cache_bits)
     lines = text.replace("\r", "\n").split("\n")
     expected = [words for line in lines if (words := dataprocessing.words_of(line, tokenized))]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(sources, "PIECE_LENGTH", 30)  # so that later pieces find the cache filled
+        patch.setattr(
+            line_handling, "PIECE_LENGTH", 30
+        )  # so that later pieces find the cache filled
         patch.setattr(word_ids, "CACHE_BITS", cache_bits)
         assert read_lines(write_file("text.txt", text), tokenized=tokenized) == expected
 
@@ -74,7 +76,7 @@ def test_invalid_sentences_are_rejected(sentences):
 
 @pytest.mark.parametrize("sentence", ["a b c d e " * 10, list("abcde") * 10], ids=type)
 def test_memory_does_not_grow_with_the_length_of_an_iterable(sentence, monkeypatch):
-    monkeypatch.setattr(sources, "PIECE_LENGTH", 10_000)
+    monkeypatch.setattr(line_handling, "PIECE_LENGTH", 10_000)
     monkeypatch.setattr(corpus, "CHUNK_IDS", 10_000)
 
     def read(count):

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import word2vec
 from word2vec_jax.engine import adagrad, fused_step, huffman, losses, parallel, threaded_step
-from word2vec_jax.schemas import Batch, Objective, Table
+from word2vec_jax.engine.types import Batch, Objective, Table
 
 combinations = pytest.mark.parametrize(
     "model, loss", list(itertools.product(word2vec.MODELS, word2vec.LOSSES))

@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from word2vec_jax.formats import compression
-from word2vec_jax.text import sources
+from word2vec_jax.text import line_handling, sources
 
 TEXT = "Le café est là.\nThe cat sat on the mat.\n"
 LINES = TEXT.splitlines()
@@ -32,7 +32,7 @@ def test_pieces_of_any_length_give_the_same_words_and_paragraphs(text, length):
         paragraphs[-1] += line.split()
         paragraphs += [] if line.split() else [[]]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(sources, "PIECE_LENGTH", length)
+        patch.setattr(line_handling, "PIECE_LENGTH", length)
         pieces = sources.read_pieces(write_file("text.txt", text), "utf-8", "strict", None)
         assert read_lines("text.txt", paragraphs=True) == [" ".join(p) for p in paragraphs if p]
     assert [word for piece in pieces for word in piece.split()] == text.split()
@@ -71,7 +71,7 @@ def test_binary_content_is_rejected(content):
 
 
 def test_an_undecodable_byte_is_located_and_can_be_skipped(monkeypatch):
-    monkeypatch.setattr(sources, "PIECE_LENGTH", 30)
+    monkeypatch.setattr(line_handling, "PIECE_LENGTH", 30)
     write_file("text.txt", TEXT.encode() * 3 + b"th\xc3 end\n")
     with pytest.raises(ValueError, match="text.txt: line 7 .*--encoding .*--encoding-errors"):
         read_lines("text.txt")

@@ -1,27 +1,14 @@
-"""Progress bars, and what a trainer prints before, during and after training."""
+"""What a trainer prints before, during and after training."""
 
-import sys
 import warnings
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-lazy from tqdm import tqdm
 
 from word2vec_jax import queries
 from word2vec_jax.schemas import CbowData, Model, Ranking, TextData
 
 MAX_FAST_SOFTMAX = 30_000  # words
-
-
-def show_progress[T](items: Iterable[T], label: str, total: int | None = None) -> Iterable[T]:
-    """Show a bar on standard error, if that is a terminal and the work takes over a second."""
-    return create_progress_bar(label, total, items) if sys.stderr and sys.stderr.isatty() else items
-
-
-def create_progress_bar(label: str, total: int | None, items: Iterable | None = None) -> tqdm:
-    units = {"unit": " words", "unit_scale": True} if items is None else {}
-    return tqdm(items, label, total, leave=False, disable=None, delay=1, **units)
 
 
 def print_token_counts(data: TextData) -> None:

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from word2vec_jax.engine.losses import Gradient
-from word2vec_jax.schemas import Table
+from word2vec_jax.engine.types import Table
 
 type ScatterAdd = Callable[[Array, Array, Array], Array]  # array[ids] += values, with repeated ids
 

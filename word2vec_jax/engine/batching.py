@@ -9,8 +9,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from word2vec_jax.engine import parallel
+from word2vec_jax.engine.types import Batch, Config, Word2VecData
 from word2vec_jax.engine.word_ids import LINE_END
-from word2vec_jax.schemas import Batch, Config, Word2VecData
 
 BLOCK_SIZE = 1024  # ids in one read; blocks are read in random order
 MAX_BOUNDARY_OFFSET = 512  # how far a boundary between blocks may move to reach a line end

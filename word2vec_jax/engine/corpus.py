@@ -1,5 +1,6 @@
 """A corpus of any size: read once into a file of word ids, with a vocabulary for them."""
 
+import errno
 import hashlib
 import itertools
 import os
@@ -11,14 +12,15 @@ from typing import IO, Any
 
 import numpy as np
 
-from word2vec_jax import limits, queries
-from word2vec_jax.cli import reports
+from word2vec_jax import progress_bars, queries
 from word2vec_jax.engine import phrases, word_ids
+from word2vec_jax.engine.types import Phrases, ReadSettings, Word2VecData
 from word2vec_jax.engine.word_ids import LINE_END, WordIds
-from word2vec_jax.schemas import Corpus, Phrases, ReadSettings, StrPath, Word2VecData, Word2VecModel
-from word2vec_jax.text import sources
+from word2vec_jax.schemas import Corpus, StrPath, Word2VecModel
+from word2vec_jax.text import line_handling, sources, vocabulary
 
 CHUNK_IDS = 1 << 19  # ids that are processed at a time
+FULL_DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def classify_sentence(sentence: Any) -> str:
@@ -46,7 +48,7 @@ def encode_corpus(
             chunks = sources.read_corpus(list(group), *options)
         else:
             chunks = sources.split_documents(group)
-        pieces = sources.split_lines(chunks, settings["paragraphs"])
+        pieces = line_handling.split_lines(chunks, settings["paragraphs"])
         if not (settings["normalize"] or settings["tokenized"]):
             pieces = map(str.lower, pieces)  # a final sigma then depends on later punctuation
         yield from tokenizer.encode(pieces)
@@ -67,7 +69,7 @@ def write_ids(file: IO[bytes], chunks: Iterable[np.ndarray], label: str) -> None
     """Write the ids with exactly one LINE_END before and after each line."""
     previous = -1
     boundary = [np.array([LINE_END], np.int32)]
-    with reports.create_progress_bar(label, None) as bar:
+    with progress_bars.create_progress_bar(label, None) as bar:
         for ids in filter(len, itertools.chain(boundary, chunks, boundary)):
             is_word = ids != LINE_END
             file.write(ids[is_word | np.append(previous != LINE_END, is_word[:-1])].data)
@@ -131,7 +133,7 @@ def build_data(
     disk_ids, words = select_vocabulary(ids, counts, settings, model), list(ids)
     first_counts = dict(zip(words[1:2000], counts[1:2000].tolist(), strict=False))
     counts = np.pad(counts, (0, len(ids) - len(counts)))
-    limits.check_vocabulary(first_counts, not counts[disk_ids].any(), settings["min_count"])
+    vocabulary.check_vocabulary(first_counts, not counts[disk_ids].any(), settings["min_count"])
     index = np.full(len(ids), -1, np.int32)
     index[disk_ids] = np.arange(len(disk_ids))
 
@@ -178,7 +180,7 @@ def open_corpus(
                 file.close()
                 file = output
         except OSError as error:
-            if error.errno not in limits.FULL_DISK_ERRORS:
+            if error.errno not in FULL_DISK_ERRORS:
                 raise
             message = f"cannot write the word ids ({error.strerror})"
             raise OSError(error.errno, message, directory or tempfile.gettempdir()) from error

@@ -8,7 +8,7 @@ import numpy as np
 from jax import Array
 
 from word2vec_jax.engine import adagrad, losses
-from word2vec_jax.schemas import Batch, Objective, Table, TreePaths
+from word2vec_jax.engine.types import Batch, Objective, Table, TreePaths
 
 
 def is_gpu() -> bool:

@@ -8,7 +8,7 @@ from collections import deque
 
 import numpy as np
 
-from word2vec_jax.schemas import TreePaths
+from word2vec_jax.engine.types import TreePaths
 
 
 def build_tree(weights: np.ndarray, tie_break: np.ndarray) -> np.ndarray:

@@ -15,7 +15,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from word2vec_jax.schemas import Batch, Objective, TreePaths
+from word2vec_jax.engine.types import Batch, Objective, TreePaths
 
 COMPILER_OPTIONS = {
     "xla_cpu_prefer_vector_width": 512,  # where the CPU has such registers

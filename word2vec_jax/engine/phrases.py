@@ -12,8 +12,9 @@ from typing import IO
 import numpy as np
 
 from word2vec_jax.engine import parallel
+from word2vec_jax.engine.types import Phrases
 from word2vec_jax.engine.word_ids import LINE_END
-from word2vec_jax.schemas import Phrases, Word2VecModel
+from word2vec_jax.schemas import Word2VecModel
 
 MIN_NPMI = 0.5
 MIN_PAIR_COUNT = 5

@@ -14,7 +14,7 @@ from jax import Array
 from word2vec_jax import allocator
 from word2vec_jax.engine import adagrad, losses, parallel
 from word2vec_jax.engine.losses import Gradient
-from word2vec_jax.schemas import Batch, Objective, Table, TreePaths
+from word2vec_jax.engine.types import Batch, Objective, Table, TreePaths
 
 CORES_PER_SHARD = 2  # there are two tables
 MAX_SHARDS = 4  # each shard adds to the cost of a lookup

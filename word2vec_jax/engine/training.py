@@ -9,11 +9,11 @@ from typing import Any
 import jax
 import numpy as np
 
-from word2vec_jax import limits
-from word2vec_jax.cli import reports
+from word2vec_jax import divergence, progress_bars
 from word2vec_jax.engine import batching, checkpoints, fused_step, huffman
 from word2vec_jax.engine.threaded_step import ThreadedStepper
-from word2vec_jax.schemas import Batch, Config, Objective, Report, StrPath, Table, Word2VecData
+from word2vec_jax.engine.types import Batch, Config, Objective, Table, Word2VecData
+from word2vec_jax.schemas import Report, StrPath
 
 type Stepper = ThreadedStepper | fused_step.FusedStepper
 
@@ -80,17 +80,17 @@ def run_epoch(
     """Return the mean loss of the examples. The rate falls as sqrt(1 - the run's progress)."""
     sums, words = np.zeros(2), int(data["counts"].sum())
     remaining = words * (config.epochs - epoch + 1)  # so that the bar estimates the run's end
-    with reports.create_progress_bar(f"Epoch {epoch}", remaining) as bar:
+    with progress_bars.create_progress_bar(f"Epoch {epoch}", remaining) as bar:
         for group in itertools.batched(steps, STEPS_PER_CHECK, strict=False):
             results = []
             for step, fraction in group:
                 progress = (epoch - 1 + fraction) / config.epochs
                 results.append(stepper.run_step(step, config.lr * (1 - progress) ** 0.5))
             sums += np.sum(jax.device_get(results), axis=0, dtype=np.float64)
-            limits.check_finite(sums)
+            divergence.check_finite(sums)
             bar.update(int(fraction * words) - bar.n)
     settings = f"min_count={data['settings']['min_count']} and sample={config.sample:.3g}"
-    limits.check_pair_count(sums[1], settings, "lower --min-count or raise --sample")
+    divergence.check_pair_count(sums[1], settings, "lower --min-count or raise --sample")
     return float(sums[0] / sums[1])
 
 
@@ -119,7 +119,7 @@ def run_training(
         losses.append(run_epoch(stepper, steps, data, config, epoch))
         if epoch == config.epochs:
             untrained_loss = compute_untrained_loss(config, kept_counts, children)
-            limits.check_convergence(
+            divergence.check_convergence(
                 losses, untrained_loss, *itertools.chain(*stepper.get_tables())
             )
         if checkpoint:

@@ -4,8 +4,6 @@ import codecs
 import io
 import itertools
 import os
-import re
-import warnings
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -13,18 +11,15 @@ from word2vec_jax import limits
 from word2vec_jax.errors import FileFormatError
 from word2vec_jax.formats import compression
 from word2vec_jax.schemas import Paths, StrPath
-from word2vec_jax.text import records
+from word2vec_jax.text import line_handling, records
 
 SAMPLE = Path(__file__).parents[1] / "data.txt"  # where a wheel installs it
 if not SAMPLE.exists():
     SAMPLE = Path(__file__).parents[2] / "data.txt"  # where a checkout has it
 
-PIECE_LENGTH = 400_000  # characters
 ENCODING_ERRORS = ("strict", "replace", "ignore")
 JSON_SUFFIXES = (".jsonl", ".ndjson")
 DELIMITERS = {".csv": ",;\t", ".tsv": "\t"}
-FIRST_WORD = re.compile(r"\S*")
-BLANK_LINE = re.compile(r"\n\s*\n")
 
 # A UnicodeDecodeError has no line number, so strict decoding marks the position instead.
 UNDECODABLE = "\udc00"
@@ -66,7 +61,9 @@ def decode_chunks(
     line = 1
     with io.TextIOWrapper(file, encoding, __name__ if errors == "strict" else errors) as text:
         while chunk := (
-            text.readline(limits.MAX_TEXT_LENGTH) if by_line else text.read(PIECE_LENGTH)
+            text.readline(limits.MAX_TEXT_LENGTH)
+            if by_line
+            else text.read(line_handling.PIECE_LENGTH)
         ):
             if (position := chunk.find("\0")) >= 0:
                 line += chunk.count("\n", 0, position)
@@ -98,7 +95,10 @@ def split_documents(documents: Iterable[str]) -> Iterator[str]:
         text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", " ") + "\n\n"
         if not text.isascii():  # a str may hold half of a surrogate pair
             text = text.encode(errors="replace").decode().replace("\ufeff", "")
-        yield from (text[i : i + PIECE_LENGTH] for i in range(0, len(text), PIECE_LENGTH))
+        yield from (
+            text[i : i + line_handling.PIECE_LENGTH]
+            for i in range(0, len(text), line_handling.PIECE_LENGTH)
+        )
 
 
 def read_chunks(path: StrPath, encoding: str, errors: str, field: str | None) -> Iterator[str]:
@@ -117,59 +117,6 @@ def read_chunks(path: StrPath, encoding: str, errors: str, field: str | None) ->
             raise FileFormatError(
                 f"it is not {encoding} text ({error}); check --encoding"
             ) from None
-
-
-def align_to_words(chunks: Iterable[str]) -> Iterator[str]:
-    """Regroup chunks into pieces of about PIECE_LENGTH characters that end between words."""
-    pending, length = [], 0
-    for chunk in chunks:
-        pending.append(chunk)
-        if (length := length + len(chunk)) >= PIECE_LENGTH:
-            text = "".join(pending)
-            if FIRST_WORD.match(text).end() > limits.MAX_WORD_LENGTH:  # type: ignore[union-attr]
-                raise ValueError(
-                    f"the text runs past the limit of {limits.MAX_WORD_LENGTH:,} characters "
-                    "without a space: split it into words first"
-                )
-            rest = "" if text[-1].isspace() else text.rsplit(None, 1)[-1]
-            yield text[: len(text) - len(rest)]
-            pending, length = [rest], len(rest)
-    yield "".join(pending)
-
-
-def join_wrapped_lines(pieces: Iterable[str]) -> Iterator[str]:
-    """Put each paragraph on one line."""
-    line_ends = ""  # those at the end of the last piece
-    for piece in pieces:
-        text = line_ends + piece
-        body = text.rstrip()
-        line_ends = " " + "\n" * min(text.count("\n", len(body)), 2)
-        yield "\n".join(part.replace("\n", " ") for part in BLANK_LINE.split(body)) + " "
-    yield "\n"
-
-
-def warn_of_wrapped_lines(text: str) -> None:
-    """Warn if there are paragraphs, and most lines stop mid-sentence near a common width."""
-    lines = [line.strip() for line in text.strip().split("\n", 5000)[:5000]]
-    widths = sorted(len(line) for line in lines if line)
-    if 20 <= len(widths) < len(lines) and 40 <= (width := widths[len(widths) * 9 // 10]) <= 120:
-        wrapped = sum(
-            bool(following) and len(line) > 0.8 * width and line[-1] not in ".!?"
-            for line, following in itertools.pairwise(lines)
-        )
-        if wrapped > len(widths) / 3:
-            message = "the text is hard-wrapped, and windows stop at line ends: add --paragraphs"
-            warnings.warn(message, stacklevel=2)
-
-
-def split_lines(chunks: Iterable[str], paragraphs: bool) -> Iterator[str]:
-    """Yield pieces in which each line end stops a window."""
-    pieces = align_to_words(chunks)
-    if paragraphs:
-        yield from join_wrapped_lines(pieces)
-    else:
-        warn_of_wrapped_lines(first := next(pieces))
-        yield from itertools.chain([first], pieces)
 
 
 def read_corpus(
@@ -203,12 +150,14 @@ def collect_pieces(pieces: Iterable[str]) -> list[str]:
 
 def read_pieces(corpus: Paths, encoding: str, errors: str, field: str | None) -> list[str]:
     """The whole text, in pieces that end between words."""
-    return collect_pieces(align_to_words(read_corpus(corpus, encoding, errors, field)))
+    return collect_pieces(
+        line_handling.align_to_words(read_corpus(corpus, encoding, errors, field))
+    )
 
 
 def read_lines(
     corpus: Paths, encoding: str, errors: str, field: str | None, paragraphs: bool
 ) -> list[str]:
     """The whole text, as its lines or paragraphs."""
-    pieces = split_lines(read_corpus(corpus, encoding, errors, field), paragraphs)
+    pieces = line_handling.split_lines(read_corpus(corpus, encoding, errors, field), paragraphs)
     return "".join(collect_pieces(pieces)).split("\n")

@@ -1,10 +1,7 @@
 """Unicode rules that give a word one spelling."""
 
 import functools
-import itertools
 import unicodedata
-import warnings
-from collections.abc import Mapping
 from typing import Any
 
 lazy import regex
@@ -15,8 +12,6 @@ INVISIBLE = r"(?V1)[\p{Default_Ignorable_Code_Point}--[\u200b-\u200d]]|(?<=[iI])
 # Ligatures, full-width forms and the like. Symbols stay, or ™ would become part of a word. So do
 # the scripts in which NFKC changes standard spelling.
 VARIANT = r"(?V1)[[\p{L}\p{Nd}]&&\p{NFKC_QC=N}--[\p{Thai}\p{Lao}\p{Hangul}]]"
-UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
-MAX_SEGMENTED_LENGTH = 6  # mean characters in a word of those scripts; a clause has more
 
 
 @functools.cache
@@ -40,16 +35,3 @@ def may_have_variants(word: str) -> bool:
 def compose_accents(text: str) -> str:
     """Write a letter and its accent as one character, where Unicode has one."""
     return unicodedata.normalize("NFC", text)
-
-
-def warn_of_unsegmented_text(counts: Mapping[str, int], is_error: bool) -> None:
-    """Warn, or raise ValueError, if the first words are mostly clauses of an unspaced script."""
-    words = list(itertools.islice(counts, 2000))
-    unspaced = [word for word in words if not word.isascii() and regex.search(UNSPACED, word)]
-    token_count = sum(counts[word] for word in unspaced)
-    length = sum(counts[word] * len(word) for word in unspaced)
-    if 2 * len(unspaced) > len(words) and length > MAX_SEGMENTED_LENGTH * token_count:
-        message = "the text's script is written without spaces: split it into words first"
-        if is_error:
-            raise ValueError(message)
-        warnings.warn(message, stacklevel=2)

@@ -1,0 +1,47 @@
+"""Reject a vocabulary that cannot be trained on, and name the cause."""
+
+import itertools
+import warnings
+from collections.abc import Mapping
+
+import regex
+
+from word2vec_jax import limits
+
+UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+MAX_SEGMENTED_LENGTH = 6  # mean characters in a word of those scripts; a clause has more
+
+
+def warn_of_unsegmented_text(counts: Mapping[str, int], is_error: bool) -> None:
+    """Warn, or raise ValueError, if the first words are mostly clauses of an unspaced script."""
+    words = list(itertools.islice(counts, 2000))
+    unspaced = [word for word in words if not word.isascii() and regex.search(UNSPACED, word)]
+    token_count = sum(counts[word] for word in unspaced)
+    length = sum(counts[word] * len(word) for word in unspaced)
+    if 2 * len(unspaced) > len(words) and length > MAX_SEGMENTED_LENGTH * token_count:
+        message = "the text's script is written without spaces: split it into words first"
+        if is_error:
+            raise ValueError(message)
+        warnings.warn(message, stacklevel=2)
+
+
+def check_vocabulary(counts: Mapping[str, int], is_empty: bool, min_count: int) -> None:
+    """Reject an empty vocabulary, with its likely cause. counts may be that of the first words."""
+    if not counts:
+        raise ValueError("the text has no words: give a file with some text in it")
+    warn_of_unsegmented_text(counts, is_error=is_empty)
+    if is_empty:
+        raise ValueError(f"no word occurs {min_count} times: lower --min-count or give more text")
+
+
+def check_text(counts: Mapping[str, int], min_count: int, window: int = 0) -> None:
+    """Check that a text in memory keeps enough tokens for one window, and not too many."""
+    kept, span = sum(count for count in counts.values() if count >= min_count), 2 * window + 1
+    check_vocabulary(counts, kept == 0, min_count)
+    limits.check_words_length(counts)
+    limits.check_size("the windows", (kept, span), "lower --window")
+    if kept < span:
+        raise ValueError(
+            f"a window needs {span} words and there are {kept}: "
+            "give more text, or lower --window or --min-count"
+        )
