@@ -8,14 +8,13 @@ from jax import Array
 
 import dataprocessing
 import embeddings
-from word2vec_jax import divergence, progress_bars, queries
+from word2vec_jax import divergence, queries
 from word2vec_jax.cli import command, flags, reports
 from word2vec_jax.schemas import CbowData, CbowModel, Params, Ranking, Report, StrPath
-from word2vec_jax.teaching import batches, checks, optimizers
+from word2vec_jax.teaching import batches, checks, evaluation, optimizers
 
 DIM = 50  # the size of the hidden layer, and so of an embedding
 BATCH_SIZE = 128  # examples in one step
-MAX_DENSE_SIZE = 10_000_000  # if N x V is larger, the zeros of x_train and y_train are not stored
 
 
 def init_params(V: int, dim: int = DIM, seed: int = 0) -> Params:
@@ -41,8 +40,8 @@ def forward(params: Mapping, x: Array) -> tuple[Array, Array]:
 
 def loss(params: Params, x: Array, y: Array) -> Array:
     """The batch's mean cross-entropy. log_softmax(Z2) is log(probs), even if probs rounds to 0."""
-    Z2, probs = forward(params, x)
-    return -(y * jax.nn.log_softmax(Z2)).sum() / len(probs)
+    Z2, _ = forward(params, x)
+    return -(y * jax.nn.log_softmax(Z2)).sum() / len(Z2)
 
 
 @jax.jit
@@ -60,38 +59,34 @@ def choose_epochs(data: CbowData) -> int:
 
 @jax.default_matmul_precision("float32")  # a GPU would round the factors to about three digits
 def train(
-    data: CbowData, epochs: int | None = None, dim: int = DIM, batch_size: int = BATCH_SIZE,
-    optimizer: str = "sgd", lr: float | None = None, seed: int = 0,
-    report: Report = reports.print_epoch, holdout: float = 0,
-) -> tuple[Params, list[float]]:  # fmt: skip
+    data: CbowData,
+    epochs: int | None = None,
+    dim: int = DIM,
+    batch_size: int = BATCH_SIZE,
+    optimizer: str = "sgd",
+    lr: float | None = None,
+    seed: int = 0,
+    report: Report = reports.print_epoch,
+    holdout: float = 0,
+) -> tuple[Params, list[float]]:
     """Train on the result of dataprocessing.prepare. Returns params and each epoch's loss."""
-    checks.check_cbow(data, dim, batch_size, holdout, epochs=epochs, lr=lr, seed=seed)
-    x_train, y_train = dataprocessing.rows(data, slice(None))
-    (N, V), C = x_train.shape, 2 * data["window"]
-    if N * V <= MAX_DENSE_SIZE:
-        x_train, y_train = x_train.toarray(), y_train.toarray()
-    N -= round(N * holdout)  # the rows after these are only evaluated
-
-    params, losses, rng = init_params(V, dim, seed), [], np.random.default_rng([seed, 1])
-    update = step if optimizer == "sgd" else optimizers.create_step(optimizer, loss, params)
-    lr = lr or optimizers.choose_lr(optimizer, batch_size)  # for SGD, 1 at a batch size of 128
+    checks.check_cbow(data, epochs, dim, batch_size, optimizer, lr, seed, holdout)
     epochs = choose_epochs(data) if epochs is None else epochs
+    lr = lr or optimizers.choose_lr(optimizer, batch_size)  # for SGD, 1 at a batch size of 128
+
+    x_train, y_train = dataprocessing.rows(data, slice(None))
+    examples, held_out = batches.split_examples(x_train, y_train, holdout)
+    V, rng, losses = x_train.shape[1], np.random.default_rng([seed, 1]), []
+    params = init_params(V, dim, seed)
+    update = step if optimizer == "sgd" else optimizers.create_step(optimizer, loss, params)
 
     for epoch in range(1, epochs + 1):
-        order, batch_losses = rng.permutation(N), []
-        x_shuffled, y_shuffled = x_train[order], y_train[order]
-        for start in progress_bars.show_progress(range(0, N, batch_size), f"Epoch {epoch}"):
-            end = min(start + batch_size, N)
-            x, y = batches.convert(x_shuffled[start:end], y_shuffled[start:end], C)
-            share = (end - start) / min(batch_size, N)  # a short last batch takes a short step
-            params, batch_loss = update(params, x, y, lr * share)
-            batch_losses.append((batch_loss, end - start))  # reading it now would stall JAX
-        losses.append(sum(float(value) * size for value, size in batch_losses) / N)
-        divergence.check_finite(losses[-1])
-        if holdout:
-            report(epoch, losses[-1], batches.evaluate(loss, params, x_train[N:], y_train[N:]))
-        else:
-            report(epoch, losses[-1])
+        batch_losses = []
+        for x, y, batch_fraction in batches.generate_batches(examples, batch_size, rng, epoch):
+            params, batch_loss = update(params, x, y, lr * batch_fraction)  # 1, but for the last
+            batch_losses.append((batch_loss, batch_fraction))
+        losses.append(batches.average_losses(batch_losses))
+        report(epoch, losses[-1], *evaluation.evaluate(loss, params, held_out))
 
     divergence.check_convergence(losses, np.log(V), *params.values())
     return jax.device_get(params), losses

@@ -86,9 +86,14 @@ def prepare(
     ids = np.array([Word2Idx[word] for word in tokens if word in Word2Idx], np.int32)
     contexts, centers = sliding_window(ids, window)
     return CbowData(
-        Word2Idx=Word2Idx, contexts=contexts, centers=centers, counts=np.bincount(ids),
-        window=window, tokenized=tokenized, token_count=len(tokens),
-    )  # fmt: skip
+        Word2Idx=Word2Idx,
+        contexts=contexts,
+        centers=centers,
+        counts=np.bincount(ids),
+        window=window,
+        tokenized=tokenized,
+        token_count=len(tokens),
+    )
 
 
 def rows(data: CbowData, examples: np.ndarray | slice) -> tuple[sparse.csr_array, sparse.csr_array]:
@@ -100,8 +105,9 @@ def rows(data: CbowData, examples: np.ndarray | slice) -> tuple[sparse.csr_array
 
 def training_arrays(data: CbowData) -> tuple[np.ndarray, np.ndarray]:
     """All of x_train and y_train, as ordinary arrays (N, V)."""
+    N, V = len(data["centers"]), len(data["Word2Idx"])
+    limits.check_size("x_train", (N, V), "take a batch at a time with rows(data, ...)")
     x_train, y_train = rows(data, slice(None))
-    limits.check_size("x_train", x_train.shape, "take a batch at a time with rows(data, ...)")
     return x_train.toarray(), y_train.toarray()
 
 

@@ -13,6 +13,7 @@ import embeddings
 from word2vec_jax import argument_checks, divergence, limits, progress_bars, queries
 from word2vec_jax.cli import command, flags, reports
 from word2vec_jax.schemas import Params, Ranking, Report, SkipgramData, SkipgramModel, StrPath
+from word2vec_jax.teaching import checks
 from word2vec_jax.text import sources, vocabulary
 
 N = 20  # the size of the hidden layer
@@ -34,10 +35,15 @@ def generate_training_data(
     ids = [[Word2Idx[word] for word in line if word in Word2Idx] for line in lines]
     ids = [line for line in ids if len(line) > 1]  # a single word has no context
     data = SkipgramData(
-        Word2Idx=Word2Idx, sentences=ids, counts=np.array([counts[word] for word in Word2Idx]),
-        T=sum(map(len, ids)), pairs=0, window=window, tokenized=tokenized,
+        Word2Idx=Word2Idx,
+        sentences=ids,
+        counts=np.array([counts[word] for word in Word2Idx]),
+        T=sum(map(len, ids)),
+        pairs=0,
+        window=window,
+        tokenized=tokenized,
         token_count=counts.total(),
-    )  # fmt: skip
+    )
     data["pairs"] = sum(len(context) for _, context in examples(data))
     divergence.check_pair_count(data["pairs"], f"min_count={min_count}", "lower --min-count")
     return data
@@ -124,31 +130,37 @@ def choose_epochs(data: SkipgramData) -> int:
     return int(np.clip(1.2e10 / (data["T"] * len(data["Word2Idx"])), 2, 50))
 
 
+def compute_untrained_loss(params: Params, data: SkipgramData) -> float:
+    """J for context words that are drawn at random."""
+    _, u, y = forward(params, 0)
+    return loss(u, y, list(range(len(y)))) / len(y) * data["pairs"] / data["T"]
+
+
 def train(
-    data: SkipgramData, epochs: int | None = None, dim: int = N, lr: float | None = None,
-    seed: int = 0, report: Report = reports.print_epoch,
-) -> tuple[Params, list[float]]:  # fmt: skip
+    data: SkipgramData,
+    epochs: int | None = None,
+    dim: int = N,
+    lr: float | None = None,
+    seed: int = 0,
+    report: Report = reports.print_epoch,
+) -> tuple[Params, list[float]]:
     """Train on the result of generate_training_data. Returns params and each epoch's J."""
     V, T = len(data["Word2Idx"]), data["T"]
-    limits.check_table(V, dim, epochs=epochs, lr=lr, seed=seed)
-    params, losses = init_params(V, dim, seed), []
+    checks.check_softmax_model(V, epochs, dim, lr, seed)
+    epochs = choose_epochs(data) if epochs is None else epochs
     alpha = lr or choose_alpha(data["window"], dim)
-    _, u, y = forward(params, 0)
-    untrained_J = (
-        loss(u, y, list(range(V))) / V * data["pairs"] / T
-    )  # for a context drawn at random
+    params, losses = init_params(V, dim, seed), []
+    untrained_J = compute_untrained_loss(params, data)
 
-    for epoch in range(choose_epochs(data) if epochs is None else epochs):
+    for epoch in range(1, epochs + 1):
         J = 0.0
         with np.errstate(all="ignore"):  # check_finite reports an overflow
-            for center, context in progress_bars.show_progress(
-                examples(data), f"Epoch {epoch + 1}", T
-            ):
+            for center, context in progress_bars.show_progress(examples(data), f"Epoch {epoch}", T):
                 J += step(params, center, context, alpha) / T
         divergence.check_finite(J)
         losses.append(J)
-        report(epoch + 1, J)
-        alpha = decay(alpha, epoch)
+        report(epoch, J)
+        alpha = decay(alpha, epoch - 1)
 
     divergence.check_convergence(losses, untrained_J, *params.values())
     return params, losses

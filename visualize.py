@@ -31,7 +31,6 @@ MISSING_GLYPH = "Glyph|Matplotlib currently"  # a warning for each letter; selec
 
 def select_words(space: Space, words: Sequence[str], top: int | None) -> dict[int, int]:
     """The indices of the words to draw, each with the number of its group."""
-    limits.check_settings(top=top)
     requested = list(dict.fromkeys(queries.get_word_indices(space, words)))
     top = top or (NEIGHBOUR_COUNT if requested else WORD_COUNT)
     count = min(len(requested) * (top + 1) if requested else top, len(space["words"]))
@@ -52,8 +51,6 @@ def select_words(space: Space, words: Sequence[str], top: int | None) -> dict[in
 
 def project(vectors: np.ndarray, method: str = "pca", seed: int = 0) -> np.ndarray:
     """(n, D) -> (n, 2)."""
-    limits.check_settings(seed=seed)
-    limits.check_choice("method", method, METHODS)
     if (vectors == vectors[0]).all():
         return np.zeros((len(vectors), 2))
     vectors = np.pad(vectors.astype(np.float64), [(0, 0), (0, vectors.shape[1] < 2)])
@@ -100,6 +97,7 @@ def word_map(
     seed: int = 0,
 ) -> Figure:
     """A map of top frequent content words, or of the given ones with top neighbours each."""
+    limits.check_settings(top=top, method=method, seed=seed)
     groups = select_words(space, words, top)
     x, y = project(space["unit"][list(groups)], method, seed).T
 

@@ -15,14 +15,14 @@ import numpy as np
 
 import dataprocessing
 import embeddings
-from word2vec_jax import argument_checks, limits, queries
+from word2vec_jax import argument_checks, device, limits, queries
 from word2vec_jax.cli import command, flags, reports
 from word2vec_jax.engine import batching, checkpoints, huffman, parallel, phrases, run_lock
 from word2vec_jax.engine import corpus as corpus_io
 from word2vec_jax.engine.types import Config, Phrases, ReadSettings, Word2VecData
 from word2vec_jax.errors import TrainingError
 from word2vec_jax.schemas import Corpus, Ranking, Report, StrPath, Vocabulary, Word2VecModel
-lazy from word2vec_jax.engine import fused_step, losses, training  # these load JAX
+lazy from word2vec_jax.engine import losses, training  # these load JAX
 
 MODELS = ("skipgram", "cbow")
 LOSSES = ("negative", "hierarchical")
@@ -147,10 +147,9 @@ def resolve_config(
     loss = select_first(loss, inherited.get("loss"), "negative")
     dim = select_first(dim, inherited["dim"])
     negative = select_first(negative, inherited.get("negative"), NEGATIVE)
-    limits.check_choice("model", model, MODELS)
-    limits.check_choice("loss", loss, LOSSES)
-    limits.check_table(
-        V, dim, limits.MAX_ARRAY_SIZE, epochs=epochs, lr=lr, negative=negative, sample=sample,
+    limits.check_table(V, dim)
+    limits.check_settings(
+        model=model, loss=loss, dim=dim, epochs=epochs, lr=lr, negative=negative, sample=sample,
         weight_decay=weight_decay, seed=seed,
     )  # fmt: skip
     if V < 2:
@@ -292,7 +291,7 @@ def parse_args() -> argparse.Namespace:
 
 
 def train_and_save(args: argparse.Namespace, checkpoint: StrPath) -> Word2VecModel:
-    parallel.create_pool().submit(lambda: fused_step.is_gpu())  # starts JAX while reading
+    parallel.create_pool().submit(device.is_gpu)  # starts JAX while reading
     with read(
         args.corpus, args.window, args.min_count, args.tokenized, args.encoding,
         folder=os.path.dirname(os.path.abspath(args.save)),  # /tmp may be in memory

@@ -18,7 +18,7 @@ from conftest import (
 import cbow
 import dataprocessing as dp
 import embeddings
-from word2vec_jax.teaching import batches
+from word2vec_jax.teaching import batches, evaluation
 
 GROUPS = [
     "captain sailor merchant fisherman",
@@ -125,7 +125,8 @@ def test_the_equations_can_be_typed_in_with_jnp_dot_and_jnp_log(sample):
     source = (ROOT / "cbow.py").read_text(encoding="utf-8")
     edits = {
         "x @ W1": "jnp.dot(x, W1)",
-        "-(y * jax.nn.log_softmax(Z2)).sum() / len(probs)": (
+        "Z2, _ = forward": "_, probs = forward",
+        "-(y * jax.nn.log_softmax(Z2)).sum() / len(Z2)": (
             "-jnp.mean(jnp.sum(y * jnp.log(probs), axis=1))"
         ),
     }
@@ -170,7 +171,7 @@ def test_training_is_plain_sgd_on_exactly_the_rows_of_x_train(
         return real_step(params, x, y, lr)
 
     monkeypatch.setattr(cbow, "step", record_step)
-    monkeypatch.setattr(cbow, "MAX_DENSE_SIZE", max_dense_size)
+    monkeypatch.setattr(batches, "MAX_DENSE_SIZE", max_dense_size)
     params, losses = cbow.train(
         sample, epochs=2, batch_size=batch_size, lr=0.3, report=ignore_epoch
     )
@@ -191,8 +192,8 @@ def test_training_is_plain_sgd_on_exactly_the_rows_of_x_train(
 
 @pytest.mark.parametrize("max_dense_size", [10**7, 0])
 def test_held_out_rows_are_evaluated_and_not_trained_on(sample, max_dense_size, monkeypatch):
-    monkeypatch.setattr(cbow, "MAX_DENSE_SIZE", max_dense_size)
-    monkeypatch.setattr(batches, "EVALUATION_SIZE", 276 * 100)
+    monkeypatch.setattr(batches, "MAX_DENSE_SIZE", max_dense_size)
+    monkeypatch.setattr(evaluation, "EVALUATION_SIZE", 276 * 100)
     reports = []
     params, losses = cbow.train(sample, 30, holdout=0.25, report=lambda *row: reports.append(row))
     start = sample | {name: sample[name][:393] for name in ("contexts", "centers")}

@@ -11,8 +11,8 @@ from conftest import ROOT, ignore_epoch, run_process, write_file, write_topics
 import embeddings
 import explore
 import word2vec
-from word2vec_jax import limits
-from word2vec_jax.engine import fused_step, training
+from word2vec_jax import device, limits
+from word2vec_jax.engine import training
 
 combinations = pytest.mark.parametrize(
     "model, loss", list(itertools.product(word2vec.MODELS, word2vec.LOSSES))
@@ -90,7 +90,7 @@ def test_two_words_are_enough_to_train():
 def test_the_gpu_step_trains_the_same_model_as_the_cpu_step(model, loss, monkeypatch):
     settings = {"model": model, "loss": loss, "epochs": 2, "dim": 16}
     expected = train(write_topics(), **settings)
-    monkeypatch.setattr(fused_step, "is_gpu", lambda: True)
+    monkeypatch.setattr(device, "is_gpu", lambda: True)
     result = train("topics.txt", **settings)
     assert result["losses"] == pytest.approx(expected["losses"], rel=1e-4)
     np.testing.assert_allclose(result["vectors"], expected["vectors"], atol=1e-3)

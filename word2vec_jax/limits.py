@@ -32,6 +32,13 @@ RANGES = {  # each setting's minimum and maximum; an integer minimum requires an
     "weight_decay": (0.0, 1),
     "window": (1, 100),
 }
+CHOICES = {
+    "encoding_errors": ("strict", "replace", "ignore"),
+    "loss": ("negative", "hierarchical"),
+    "method": ("pca", "tsne"),
+    "model": ("skipgram", "cbow"),
+    "optimizer": ("sgd", "adam", "rmsprop"),
+}
 
 
 def format_flag(name: str) -> str:
@@ -39,21 +46,20 @@ def format_flag(name: str) -> str:
 
 
 def check_settings(**settings: Any) -> None:
-    """Check each setting against its range. None stands for a default that is resolved later."""
+    """Check each setting against RANGES or CHOICES. None stands for a default."""
     for name, value in settings.items():
-        minimum, maximum = RANGES[name]
+        allowed, flag = CHOICES.get(name) or RANGES[name], format_flag(name)
         if value is None:
             continue
-        if isinstance(minimum, int) and not isinstance(value, int | np.integer):
-            raise ValueError(f"{format_flag(name)} is {value!r}: use an integer")
-        if not minimum <= value <= maximum:  # also true of NaN
-            limits = f"{minimum:,} to {maximum:,}"
-            raise ValueError(f"{format_flag(name)} is {value}, outside its limits: use {limits}")
-
-
-def check_choice(name: str, value: str, choices: Collection[str]) -> None:
-    if value not in choices:
-        raise ValueError(f"unknown {format_flag(name)} {value!r}: use {', '.join(choices)}")
+        if name in CHOICES:
+            if value not in allowed:
+                raise ValueError(f"unknown {flag} {value!r}: use {', '.join(CHOICES[name])}")
+        elif isinstance(allowed[0], int) and not isinstance(value, int | np.integer):
+            raise ValueError(f"{flag} is {value!r}: use an integer")
+        elif not allowed[0] <= value <= allowed[1]:  # also true of NaN
+            raise ValueError(
+                f"{flag} is {value}, outside its limits: use {allowed[0]:,} to {allowed[1]:,}"
+            )
 
 
 def check_size(name: str, shape: tuple[int, int], remedy: str, limit: int = MAX_ARRAY_SIZE) -> None:
@@ -64,9 +70,7 @@ def check_size(name: str, shape: tuple[int, int], remedy: str, limit: int = MAX_
         )
 
 
-def check_table(V: int, dim: int, limit: int = MAX_SOFTMAX_TABLE_SIZE, **settings: Any) -> None:
-    """Check a trainer's settings, and the size of its vectors."""
-    check_settings(dim=dim, **settings)
+def check_table(V: int, dim: int, limit: int = MAX_ARRAY_SIZE) -> None:
     check_size("the vectors", (V, dim), "lower --dim or raise --min-count", limit)
 
 

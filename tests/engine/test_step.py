@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import word2vec
+from word2vec_jax import device
 from word2vec_jax.engine import adagrad, fused_step, huffman, losses, parallel, threaded_step
 from word2vec_jax.engine.types import Batch, Objective, Table
 
@@ -71,7 +72,7 @@ def count_uses(batch, children):
 def test_a_step_descends_the_pairwise_loss_with_offset_and_weight_decay(
     model, loss, step, core_count, monkeypatch
 ):
-    monkeypatch.setattr(fused_step, "is_gpu", lambda: step == "gpu")
+    monkeypatch.setattr(device, "is_gpu", lambda: step == "gpu")
     monkeypatch.setattr(parallel, "count_cores", lambda: core_count)
     rng, children, paths, offset = np.random.default_rng(0), None, None, 1.3
     if loss == "hierarchical":

@@ -57,7 +57,9 @@ def create_corpus_parser(
     add("--tokenized", action="store_true", help="split at whitespace only")
     add("--field", type=decode_argument, help="the text's key or column in .jsonl, .csv or .tsv")
     add_flag("--encoding", "utf-8", "the encoding of the text")
-    add_flag("--encoding-errors", "strict", "as in open()", choices=sources.ENCODING_ERRORS)
+    add_flag(
+        "--encoding-errors", "strict", "as in open()", choices=limits.CHOICES["encoding_errors"]
+    )
     if has_paragraphs:
         add("--paragraphs", action="store_true", help="stop windows at blank lines, not line ends")
     return parser

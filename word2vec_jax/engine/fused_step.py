@@ -7,12 +7,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from word2vec_jax import device
 from word2vec_jax.engine import adagrad, losses
 from word2vec_jax.engine.types import Batch, Objective, Table, TreePaths
-
-
-def is_gpu() -> bool:
-    return jax.default_backend() != "cpu"
 
 
 def scatter_add_fixed_point(array: Array, ids: Array, values: Array) -> Array:
@@ -54,7 +51,7 @@ class FusedStepper:
     def __init__(self, tables: list[Table], paths: TreePaths | None, objective: Objective) -> None:
         self.tables, self.paths = jax.device_put((tables, paths), may_alias=False)
         self.objective = objective
-        self.add = scatter_add_fixed_point if is_gpu() else adagrad.scatter_add
+        self.add = scatter_add_fixed_point if device.is_gpu() else adagrad.scatter_add
 
     def run_step(self, parts: list[Batch], rate: float) -> Array:
         """Return the step's summed loss and its number of examples, without waiting for them."""

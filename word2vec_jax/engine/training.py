@@ -9,7 +9,7 @@ from typing import Any
 import jax
 import numpy as np
 
-from word2vec_jax import divergence, progress_bars
+from word2vec_jax import device, divergence, progress_bars
 from word2vec_jax.engine import batching, checkpoints, fused_step, huffman
 from word2vec_jax.engine.threaded_step import ThreadedStepper
 from word2vec_jax.engine.types import Batch, Config, Objective, Table, Word2VecData
@@ -110,7 +110,7 @@ def run_training(
         losses = checkpoints.load_settings(checkpoint)["losses"].tolist()
 
     settings = config.negative, config.offset, config.weight_decay
-    is_fused = shape.parts == 1 or fused_step.is_gpu()
+    is_fused = shape.parts == 1 or device.is_gpu()
     stepper_type = fused_step.FusedStepper if is_fused else ThreadedStepper
     stepper = stepper_type(tables, paths, Objective(config.model, data["window"], *settings))
     del tables  # the stepper has its own copy

@@ -1,19 +1,31 @@
 """Check a teaching model's settings, and the array sizes that follow from them."""
 
-from typing import Any
-
 from word2vec_jax import argument_checks, limits
 from word2vec_jax.schemas import CbowData
 
 
-def check_cbow(data: CbowData, dim: int, batch_size: int, holdout: float, **settings: Any) -> None:
-    """Check the settings of cbow.train, and the sizes that follow from them."""
-    argument_checks.check_keys(
-        data, ("Word2Idx", "centers"), "the result of dataprocessing.prepare"
-    )
+def check_cbow(
+    data: CbowData,
+    epochs: int | None,
+    dim: int,
+    batch_size: int,
+    optimizer: str,
+    lr: float | None,
+    seed: int,
+    holdout: float,
+) -> None:
+    """Check the arguments of cbow.train."""
+    argument_checks.check_keys(data, ("centers",), "the result of dataprocessing.prepare")
+    limits.check_settings(batch_size=batch_size, optimizer=optimizer, holdout=holdout)
     V, N = len(data["Word2Idx"]), len(data["centers"])
-    limits.check_table(V, dim, batch_size=batch_size, holdout=holdout, **settings)
+    check_softmax_model(V, epochs, dim, lr, seed)
     shape = min(batch_size, N), max(V, 2 * data["window"] * dim)  # scores, or rows of W1
     limits.check_size("a batch", shape, "lower --batch-size", limits.MAX_BATCH_ARRAY_SIZE)
     if holdout and not 0 < round(N * holdout) < N:
-        raise ValueError(f"--holdout {holdout} cannot split {N} examples: give more text")
+        raise ValueError(f"--holdout {holdout} cannot split {N} examples: use a longer text")
+
+
+def check_softmax_model(V: int, epochs: int | None, dim: int, lr: float | None, seed: int) -> None:
+    """Check the settings that both teaching models have."""
+    limits.check_settings(epochs=epochs, dim=dim, lr=lr, seed=seed)
+    limits.check_table(V, dim, limits.MAX_SOFTMAX_TABLE_SIZE)

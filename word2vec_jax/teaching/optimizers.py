@@ -6,7 +6,6 @@ from typing import Any
 lazy import jax
 lazy import optax  # optional: SGD never loads it
 
-from word2vec_jax import limits
 from word2vec_jax.schemas import Params
 
 RATES = {"sgd": 1.0, "adam": 0.003, "rmsprop": 0.003}  # at FULL_RATE_BATCH_SIZE or more
@@ -24,7 +23,6 @@ def choose_lr(optimizer: str, batch_size: int) -> float:
 
 def create_step(optimizer: str, loss: Callable[..., Any], params: Params) -> Callable[..., Any]:
     """Return a replacement for cbow.step, which keeps the optimizer's state between calls."""
-    limits.check_choice("optimizer", optimizer, RATES)
     # optax.adam and optax.rmsprop are these, followed by a multiplication with -lr.
     transform = optax.scale_by_adam() if optimizer == "adam" else optax.scale_by_rms()
     optimizer_state = transform.init(params)

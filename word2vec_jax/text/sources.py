@@ -17,7 +17,6 @@ SAMPLE = Path(__file__).parents[1] / "data.txt"  # where a wheel installs it
 if not SAMPLE.exists():
     SAMPLE = Path(__file__).parents[2] / "data.txt"  # where a checkout has it
 
-ENCODING_ERRORS = ("strict", "replace", "ignore")
 JSON_SUFFIXES = (".jsonl", ".ndjson")
 DELIMITERS = {".csv": ",;\t", ".tsv": "\t"}
 
@@ -127,7 +126,7 @@ def read_corpus(
 ) -> Iterator[str]:
     """Yield the text of all files in chunks. The end of a file or record ends a paragraph."""
     check_encoding(encoding)
-    limits.check_choice("encoding_errors", encoding_errors, ENCODING_ERRORS)
+    limits.check_settings(encoding_errors=encoding_errors)
     files = [*list_files(path) for path in list_paths(corpus)]
     if field and not any(has_records(compression.get_content_suffix(f), field) for f in files):
         raise ValueError("--field needs a .jsonl, .csv or .tsv file: rename it, or omit --field")
