@@ -115,29 +115,19 @@ def main() -> None:
     if args.load is not None:
         model, data = load(args.load), None
     else:
-        data = dataprocessing.prepare(
-            args.corpus, args.window, args.min_count, args.tokenized,
-            args.encoding, args.encoding_errors, args.field,
-        )  # fmt: skip
+        data = dataprocessing.prepare(args.corpus, **args.text_options)
         if args.predict is not None:  # reject a bad phrase before training
             queries.find_context(args.predict, data, dataprocessing.words_of)
-        epochs = choose_epochs(data) if args.epochs is None else args.epochs
-        N, V = len(data["centers"]), len(data["Word2Idx"])
-        reports.print_header(data, f"N = {N}, log V = {np.log(V):.4f}", epochs)
-        params, losses = train(
-            data, epochs, args.dim, args.batch_size, args.optimizer, args.lr, args.seed,
-            holdout=args.holdout,
-        )  # fmt: skip
-        model = model_of(data, params, losses)
+        options = {"epochs": choose_epochs(data)} | args.training_options
+        reports.print_cbow_header(data, options["epochs"])
+        model = model_of(data, *train(data, **options))
     if args.save:
         embeddings.save(args.save, model)
 
-    phrase = args.predict
-    if phrase is None:
+    if args.predict is None:
         reports.print_embedding(model)
         reports.print_neighbours(model)
-        phrase = reports.select_example_phrase(data, model) if data else None
-    if phrase is not None:
+    if phrase := args.predict or reports.select_example_phrase(data, model):
         reports.print_prediction(phrase, predict(model, phrase))
 
 

@@ -113,11 +113,8 @@ def training_arrays(data: CbowData) -> tuple[np.ndarray, np.ndarray]:
 
 @command.wrap_main
 def main() -> None:
-    args = flags.parse_corpus_args(flags.create_corpus_parser(__doc__, WINDOW))
-    data = prepare(
-        args.corpus, args.window, args.min_count, args.tokenized,
-        args.encoding, args.encoding_errors, args.field,
-    )  # fmt: skip
+    args = flags.parse_dataprocessing_args(__doc__, WINDOW)
+    data = prepare(args.corpus, **args.text_options)
     x_train, y_train = rows(data, slice(None))
     print(f"V = {len(data['Word2Idx'])}, N = {len(data['centers'])}")
     print(f"x_train: {x_train.shape}, y_train: {y_train.shape}")

@@ -95,8 +95,7 @@ def average_vectors(space: Space, words: Iterable[str]) -> np.ndarray:
 
 
 def parse_args() -> argparse.Namespace:
-    parser = flags.Parser(description=__doc__)
-    flags.add_vector_flags(parser)
+    parser = flags.create_vectors_parser(__doc__)
     subparsers = parser.add_subparsers(dest="question", required=True, metavar="QUESTION")
 
     def add_question(name: str, help: str, metavar: str, nargs: Any, top: int = 0) -> Any:
@@ -104,11 +103,11 @@ def parse_args() -> argparse.Namespace:
         add, convert = subparser.add_argument, flags.decode_argument if metavar == "WORD" else str
         add("operands", type=convert, nargs=nargs, metavar=metavar)
         if top:
-            subparser.add_flag("--top", top, "how many words")
+            subparser.add_setting("top", top)
         dest, files = ("score_encoding", "score") if name == "score" else ("encoding", "vector")
         unset = argparse.SUPPRESS  # keeps the value given before the question
         add("--encoding", dest=dest, default=unset, help=f"the encoding of the {files} file")
-        add("--limit", type=int, default=unset, metavar="N", help="read only the first N words")
+        subparser.add_setting("limit", default=unset)
         return subparser
 
     add_question("similar", "the nearest words, by cosine", "WORD", "+", top=10).add_argument(
@@ -121,7 +120,7 @@ def parse_args() -> argparse.Namespace:
     add_question("score", help, "FILE", "+", top=wordscores.TOP)
     add_question("convert", "write the vectors in another format", "FILE", 1)
     args = parser.parse_args()
-    flags.check_ranges(args)
+    limits.check_options(vars(args))
     return args
 
 

@@ -185,21 +185,17 @@ def load(path: StrPath) -> SkipgramModel:
 
 @command.wrap_main
 def main() -> None:
-    parser = flags.create_corpus_parser(__doc__, WINDOW, has_paragraphs=True)
-    flags.add_training_flags(parser, N, "by --window and --dim", "a word whose context to predict")
-    args = flags.parse_corpus_args(parser)
+    args = flags.parse_skipgram_args(__doc__, WINDOW, N)
     if args.load is not None:
         model = load(args.load)
     else:
-        lines = sources.read_lines(
-            args.corpus, args.encoding, args.encoding_errors, args.field, args.paragraphs
-        )
-        data = generate_training_data(lines, args.window, args.min_count, args.tokenized)
+        lines = sources.read_lines(args.corpus, **args.file_options)
+        data = generate_training_data(lines, **args.text_options)
         if args.predict is not None:  # reject an unknown word before training
             queries.get_word_index(args.predict, data["Word2Idx"])
-        epochs = choose_epochs(data) if args.epochs is None else args.epochs
-        reports.print_header(data, f"T = {data['T']}, pairs = {data['pairs']}", epochs)
-        model = model_of(data, *train(data, epochs, args.dim, args.lr, args.seed))
+        options = {"epochs": choose_epochs(data)} | args.training_options
+        reports.print_header(data, f"T = {data['T']}, pairs = {data['pairs']}", options["epochs"])
+        model = model_of(data, *train(data, **options))
     if args.save:
         embeddings.save(args.save, model)
 

@@ -22,7 +22,6 @@ from word2vec_jax.cli import command, flags
 from word2vec_jax.formats import atomic_write
 from word2vec_jax.schemas import Space, StrPath
 
-METHODS = ("pca", "tsne")
 METADATA: dict[str, Any] = {".png": {}, ".svg": {"Date": None}, ".pdf": {"CreationDate": None}}
 WORD_COUNT, NEIGHBOUR_COUNT = 100, 8  # the default --top, without and with --words
 MAX_LABELS = 1000
@@ -162,19 +161,18 @@ def save(path: StrPath, figure: Figure) -> None:
 
 @command.wrap_main
 def main() -> None:
-    parser = flags.Parser(description=__doc__)
-    flags.add_vector_flags(parser)
+    parser = flags.create_vectors_parser(__doc__)
     add = parser.add_argument
     add("--save", required=True, metavar="PICTURE", help="a .png, .svg or .pdf file")
-    parser.add_flag("--method", "pca", "how to project the vectors", choices=METHODS)
+    parser.add_setting("method", "pca")
     help = "map these words and their neighbours"
     add("--words", nargs="+", type=flags.decode_argument, metavar="WORD", help=help)
     help = f"how many words (default: {WORD_COUNT}), or neighbours (default: {NEIGHBOUR_COUNT})"
-    add("--top", type=int, metavar="N", help=help)
+    parser.add_setting("top", help=help)
     add("--loss", action="store_true", help="draw the loss curve of an .npz model, not a map")
-    parser.add_flag("--seed", 0, "the same seed gives the same picture")
+    parser.add_setting("seed", 0)
     args = parser.parse_args()
-    flags.check_ranges(args)
+    limits.check_settings(top=args.top, seed=args.seed)
     atomic_write.check_suffix(args.save, METADATA)
     atomic_write.check_writable(args.save, [args.vectors])
     if args.loss and (args.words or args.top or args.method != "pca"):

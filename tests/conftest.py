@@ -12,6 +12,7 @@ from word2vec_jax.text import sources
 
 ROOT = Path(__file__).resolve().parent.parent
 SAMPLE = ROOT / "tests/sample.txt"  # a copy of data.txt, which users may replace
+MODELS, LOSSES = ("skipgram", "cbow"), ("negative", "hierarchical")
 ASCII_LOCALE = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
 
 hypothesis.settings.register_profile(

@@ -6,17 +6,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import ROOT, ignore_epoch, run_process, write_file, write_topics
+from conftest import LOSSES, MODELS, ROOT, ignore_epoch, run_process, write_file, write_topics
 
 import embeddings
 import explore
 import word2vec
 from word2vec_jax import device, limits
-from word2vec_jax.engine import training
+from word2vec_jax.engine import planning, steppers
 
-combinations = pytest.mark.parametrize(
-    "model, loss", list(itertools.product(word2vec.MODELS, word2vec.LOSSES))
-)
+combinations = pytest.mark.parametrize("model, loss", list(itertools.product(MODELS, LOSSES)))
 
 
 def train(corpus, min_count=5, init_from=None, **settings):
@@ -35,7 +33,7 @@ def measure_purity(model, top=9):
 
 @combinations
 def test_planted_topics_are_learned_saved_and_predicted(model, loss, run_command, monkeypatch):
-    monkeypatch.setattr(training, "TOP_NODES", 4)  # so that both parts of the tree are used
+    monkeypatch.setattr(steppers, "TOP_NODES", 4)  # so that both parts of the tree are used
     flags = ["--model", model, "--loss", loss, "--dim", 16, "--epochs", 20, "--save", "m.npz"]
     run_command(word2vec, write_topics(), *flags)
     space, losses = explore.load("m.npz"), np.load("m.npz")["losses"]
@@ -141,7 +139,7 @@ def test_a_model_of_format_1_can_be_trained_further():
         ("--loss negative", "--loss cannot change"),
         ("--tokenized", "--tokenized cannot change"),
         ("--max-vocabulary 39", "keeps its 40 words"),
-        ("", "cannot take 10 new words: add --max-vocabulary 40"),
+        ("", "cannot take 10 new words: pass --max-vocabulary 40"),
     ],
 )
 def test_training_on_rejects_what_cannot_change(flags, cause, run_failing):
@@ -164,14 +162,14 @@ def test_a_hierarchical_model_trains_on_with_its_own_tree():
 
 def test_words_too_long_for_an_npz_are_rejected_before_training(run_failing, monkeypatch):
     monkeypatch.setattr(limits, "MAX_WORDS_LENGTH", 10)
-    monkeypatch.setattr(training, "run_training", None)
+    monkeypatch.setattr(planning, "plan_run", None)
     assert "limit of 10 characters" in run_failing(word2vec, "--save", "m.npz")
 
 
 @pytest.mark.parametrize(
     "arguments, cause",
     [
-        ("", "add --save"),
+        ("", "pass --save"),
         ("--save m.npz --negative 0", "--negative"),
         ("--save m.npz --sample -1", "--sample"),
         ("--save m.npz --sample nan", "--sample"),

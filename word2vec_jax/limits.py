@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -60,6 +60,11 @@ def check_settings(**settings: Any) -> None:
             raise ValueError(
                 f"{flag} is {value}, outside its limits: use {allowed[0]:,} to {allowed[1]:,}"
             )
+
+
+def check_options(options: Mapping[str, Any]) -> None:
+    """Check those of the options that have a range or choices."""
+    check_settings(**{name: options[name] for name in RANGES | CHOICES if name in options})
 
 
 def check_size(name: str, shape: tuple[int, int], remedy: str, limit: int = MAX_ARRAY_SIZE) -> None:

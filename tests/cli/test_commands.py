@@ -183,8 +183,6 @@ def test_a_command_restores_the_signal_handlers(run_command):
 def test_a_misspelled_setting_is_an_error():
     with pytest.raises(KeyError, match="windw"):
         limits.check_settings(windw=0)
-    with word2vec.read(SAMPLE) as data, pytest.raises(TypeError, match="epohcs"):
-        word2vec.train(data, epohcs=1)
 
 
 @trainers

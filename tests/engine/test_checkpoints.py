@@ -6,17 +6,16 @@ import resource
 import shutil
 import signal
 import subprocess
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from conftest import ROOT, build_command, ignore_epoch, run_process, write_file, write_topics
+from conftest import build_command, ignore_epoch, run_process, write_file, write_topics
 
-import embeddings
 import word2vec
-from word2vec_jax.cli import reports
-from word2vec_jax.engine import training
+from word2vec_jax.engine import batching, migration, planning
 from word2vec_jax.formats import vector_files
 
 FLAGS = ["--dim", 16, "--epochs", 4]
@@ -32,7 +31,7 @@ def interrupt_command(run_command, monkeypatch):
 
     def interrupt_command(*arguments):
         with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-            patch.setattr(reports, "print_epoch", interrupt)
+            patch.setattr(word2vec, "train", partial(word2vec.train, report=interrupt))
             run_command(word2vec, *arguments)
 
     return interrupt_command
@@ -63,6 +62,14 @@ def test_omitted_settings_come_from_the_checkpoint(run_command, interrupt_comman
     assert Path("m.npz").read_bytes() == Path("expected.npz").read_bytes()
 
 
+def test_a_resumed_command_reads_the_settings_once(run_command, interrupt_command, monkeypatch):
+    interrupt_command(write_topics(), *FLAGS, "--save", "m.npz")
+    calls, migrate = [], migration.migrate_settings
+    monkeypatch.setattr(migration, "migrate_settings", lambda s: calls.append(s) or migrate(s))
+    run_command(word2vec, "topics.txt", "--resume", "--save", "m.npz")
+    assert len(calls) == 1
+
+
 def test_a_second_run_is_rejected_and_a_killed_one_resumes(run_command, capsys):
     flags = [write_topics(), "--dim", 16, "--epochs", 100, "--save"]
     command = build_command("word2vec.py", *flags, "killed.bin")
@@ -90,11 +97,11 @@ def test_a_checkpoint_is_valid_only_for_its_own_run(run_failing, interrupt_comma
 
     flags = [write_topics(), *FLAGS, "--save", "m.bin"]
     interrupt_command(*flags)
-    assert "add --resume" in run_failing(word2vec, *flags)
+    assert "pass --resume" in run_failing(word2vec, *flags)
     assert "seed = 0" in run_failing(word2vec, *flags, "--resume", "--seed", 1)
     assert "window = 5" in run_failing(word2vec, *flags, "--resume", "--window", 4)
     with monkeypatch.context() as patch:
-        patch.setattr(training, "run_epoch", run_out_of_memory)
+        patch.setattr(batching, "generate_steps", run_out_of_memory)
         assert "out of memory" in run_failing(word2vec, *flags, "--resume")  # the checkpoint stays
     write_topics(line_count=601)
     assert "other text" in run_failing(word2vec, *flags, "--resume")
@@ -122,7 +129,7 @@ def test_after_a_failed_save_resume_finishes_without_training(run_command, monke
 
 def test_free_space_is_checked_before_training(run_failing, monkeypatch):
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=40_000))
-    monkeypatch.setattr(training, "run_training", None)
+    monkeypatch.setattr(planning, "plan_run", None)
     line = run_failing(word2vec, write_topics(), "--save", "m.bin")
     assert os.getcwd() in line and "free some space" in line
 
@@ -144,25 +151,3 @@ def test_divergence_keeps_the_checkpoint_of_a_library_caller():
     with word2vec.read(write_topics()) as data, pytest.raises(ValueError, match="loss ended at"):
         word2vec.train(data, "c", report=ignore_epoch, epochs=2, lr=30, weight_decay=0)
     assert len(np.load("c")["losses"]) == 1
-
-
-@pytest.mark.parametrize("loss", word2vec.LOSSES)
-@pytest.mark.parametrize("interface", ["command", "library"])
-def test_a_checkpoint_of_format_1_resumes_with_its_own_settings_and_words(
-    loss, interface, run_command
-):
-    """Each holds 15 of 16 epochs, on a text with words that are spelled differently today."""
-    corpus, fixture = (
-        ROOT / "tests/format-1" / n for n in ("checkpoint-corpus.txt", f"{loss}.npz.checkpoint")
-    )
-    shutil.copy(fixture, "m.npz.checkpoint")
-    if interface == "command":
-        run_command(word2vec, corpus, "--resume", "--save", "m.npz")
-    else:
-        with word2vec.read(corpus, window=3, min_count=2) as data:
-            embeddings.save("m.npz", word2vec.train(data, "m.npz.checkpoint", resume=True))
-    saved, model = np.load(fixture), word2vec.load("m.npz")
-    assert model["losses"][:15].tolist() == saved["losses"].tolist()
-    assert model["losses"][15] == pytest.approx(saved["losses"][14], rel=0.05)
-    assert (model["window"], model["loss"]) == (3, loss) and "ﬁsh" in model["words"]
-    np.testing.assert_allclose(model["vectors"], saved["vectors"], atol=0.2)

@@ -15,7 +15,8 @@ from scipy.stats import chisquare
 import dataprocessing
 import explore
 import word2vec
-from word2vec_jax.engine import batching, corpus, phrases, word_ids
+from word2vec_jax.engine import batching, corpus, phrases, planning, prediction, word_ids
+from word2vec_jax.engine.types import Config, StepShape
 from word2vec_jax.text import line_handling
 
 FRAGMENTS = [*"aB é\u0301Σ.'_—\n\r\u00a0\u200c\x1c7क्İﬁ\u00ad™", "abcdefgh"]
@@ -141,16 +142,15 @@ def test_a_saved_model_reads_new_text_with_its_phrases(run_command):
     assert explore.similar(explore.load("m.npz"), "New York Times")
     h = model["vectors"][model["Word2Idx"]["new_york_times"]]
     [(_, probability)] = word2vec.predict(model, "New York Times _", top=1)
-    assert probability == pytest.approx(word2vec.compute_probabilities(model, h).max())
+    assert probability == pytest.approx(prediction.compute_probabilities(model, h).max())
     text = ["the New York Times", "new", "york"]
     assert read_lines(text, init_from="m.npz") == [["the", "new_york_times"], ["new"], ["york"]]
 
 
 def generate_steps(data, epoch=1, sample=0):
-    config = word2vec.resolve_config(data, sample=sample)
-    keep = batching.get_keep_probabilities(data["counts"], sample)
-    steps = batching.generate_steps(data, keep, batching.StepShape(2, 2, 4, 16), config, epoch)
-    parts, fractions = zip(*steps, strict=True)
+    config = Config("skipgram", "negative", 2, 8, 0.3, 5, sample, 0, 0, 0)
+    plan = planning.plan_run(data, config)._replace(shape=StepShape(2, 2, 4, 16))
+    parts, fractions = zip(*batching.generate_steps(data, config, plan, epoch), strict=True)
     return *map(np.stack, zip(*itertools.chain(*parts), strict=True)), fractions
 
 
@@ -179,7 +179,7 @@ def test_an_epoch_trains_every_token_and_no_pair_crosses_a_line_end(lengths, mon
 
 def test_subsampling_follows_its_formula():
     with word2vec.read(["a " * 90 + "b " * 9 + "c"] * 400) as data:
-        keep = batching.get_keep_probabilities(data["counts"], sample=0.009)
+        keep = planning.get_keep_probabilities(data["counts"], sample=0.009)
         ids, lines, *_ = generate_steps(data, sample=0.009)
     assert keep == pytest.approx([0.1 + 0.01, 0.1**0.5 + 0.1, 1])
     kept = ids[..., 1:][lines[..., 1:] >= 0]  # a row's first token is also the last of another

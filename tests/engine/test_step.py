@@ -6,18 +6,23 @@ import itertools
 import jax
 import numpy as np
 import pytest
-from conftest import compute_finite_differences
+from conftest import LOSSES, MODELS, compute_finite_differences
 from hypothesis import given
 from hypothesis import strategies as st
 
-import word2vec
 from word2vec_jax import device
-from word2vec_jax.engine import adagrad, fused_step, huffman, losses, parallel, threaded_step
+from word2vec_jax.engine import (
+    adagrad,
+    fused_step,
+    huffman,
+    losses,
+    parallel,
+    prediction,
+    threaded_step,
+)
 from word2vec_jax.engine.types import Batch, Objective, Table
 
-combinations = pytest.mark.parametrize(
-    "model, loss", list(itertools.product(word2vec.MODELS, word2vec.LOSSES))
-)
+combinations = pytest.mark.parametrize("model, loss", list(itertools.product(MODELS, LOSSES)))
 LINES = np.array([[0, 0, 0, 0, 0], [0, 0, 1, 2, 2], [-1, -1, 5, 5, 5], [7, 7, 7, 8, -1]], np.int32)
 IN_EXAMPLE = np.array([[1, 1, 1, 1, 1], [1, 1, 0, 1, 1], [0, 0, 1, 1, 1], [1, 1, 1, 0, 0]], bool)
 
@@ -146,7 +151,7 @@ def test_the_tree_is_a_huffman_tree_whose_probabilities_sum_to_1(counts):
     scores = np.random.default_rng(0).normal(size=(V - 1, 1)).astype(np.float32)
     model = {"loss": "hierarchical", "children": children, "outputs": scores}
     probabilities, sigmoid = (
-        word2vec.compute_probabilities(model, np.ones(1)),
+        prediction.compute_probabilities(model, np.ones(1)),
         1 / (1 + np.exp(-scores[:, 0])),
     )
     assert probabilities.sum() == pytest.approx(1)

@@ -37,7 +37,8 @@ def format_error(error: Exception) -> str:
     if isinstance(error, OSError):
         name = f"{error.filename}: " if error.filename else ""
         subject = "name" if name and error.errno in NAME_ERRORS else "free space"
-        return f"{name}{error.strerror or error}: check the {subject} and the permissions"
+        message = f"{name}{error.strerror or error}: check the {subject} and the permissions"
+        return ", ".join([message, *getattr(error, "__notes__", [])])
     if isinstance(error, ValueError):
         return str(error)
     raise error

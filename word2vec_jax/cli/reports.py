@@ -12,12 +12,11 @@ MAX_FAST_SOFTMAX = 30_000  # words
 
 
 def print_token_counts(data: TextData) -> None:
-    read, kept = data["token_count"], int(data["counts"].sum())
-    print(f"Tokens: {read} read, {kept} kept")
-    if 2 * kept < read:
-        is_capped = dict[str, Any](data).get("settings", {}).get("max_vocabulary") == len(
-            data["counts"]
-        )
+    read_count, kept_count = data["token_count"], int(data["counts"].sum())
+    print(f"Tokens: {read_count} read, {kept_count} kept")
+    if 2 * kept_count < read_count:
+        settings = dict[str, Any](data).get("settings")  # word2vec.py's
+        is_capped = settings and settings.max_vocabulary == len(data["counts"])
         remedy = "raise --max-vocabulary" if is_capped else "lower --min-count"
         warnings.warn(f"most tokens were dropped as rare words: {remedy}", stacklevel=2)
 
@@ -29,6 +28,11 @@ def print_header(data: TextData, details: str, epochs: int, full_softmax: bool =
     if full_softmax and V > MAX_FAST_SOFTMAX:
         message = f"every step scores all {V:,} words: a higher --min-count is far faster"
         warnings.warn(message, stacklevel=2)
+
+
+def print_cbow_header(data: CbowData, epochs: int) -> None:
+    N, V = len(data["centers"]), len(data["Word2Idx"])
+    print_header(data, f"N = {N}, log V = {np.log(V):.4f}", epochs)
 
 
 def print_windows(data: CbowData) -> None:
@@ -58,8 +62,10 @@ def select_example_words(model: Model) -> list[int]:
     return candidates[selected].tolist()
 
 
-def select_example_phrase(data: CbowData, model: Model) -> str | None:
+def select_example_phrase(data: CbowData | None, model: Model) -> str | None:
     """The first window around the first example word, with a blank for that word."""
+    if data is None:
+        return None
     example, window = np.argmax(data["centers"] == select_example_words(model)[0]), data["window"]
     context = [model["words"][index] for index in data["contexts"][example]]
     phrase = " ".join([*context[:window], "_", *context[window:]])

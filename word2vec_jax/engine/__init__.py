@@ -1,1 +1,1 @@
-"""The engine of word2vec.py: corpus -> batching -> losses -> updates, driven by training."""
+"""The engine of word2vec.py: config -> corpus -> planning -> batching -> losses -> updates."""

@@ -13,11 +13,13 @@ from typing import IO, Any
 import numpy as np
 
 from word2vec_jax import progress_bars, queries
-from word2vec_jax.engine import phrases, word_ids
+from word2vec_jax.engine import migration, phrases, word_ids
 from word2vec_jax.engine.types import Phrases, ReadSettings, Word2VecData
 from word2vec_jax.engine.word_ids import LINE_END, WordIds
 from word2vec_jax.schemas import Corpus, StrPath, Word2VecModel
 from word2vec_jax.text import line_handling, sources, vocabulary
+
+type WordSplitter = Callable[[str, bool], list[str]]  # split_words(text, tokenized)
 
 CHUNK_IDS = 1 << 19  # ids that are processed at a time
 FULL_DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -33,25 +35,26 @@ def classify_sentence(sentence: Any) -> str:
 
 
 def encode_corpus(
-    corpus: Any, ids: WordIds, split_words: Callable[[str], list[str]], settings: ReadSettings
+    corpus: Any, ids: WordIds, split_words: WordSplitter, settings: ReadSettings
 ) -> Iterator[np.ndarray]:
-    """Yield the corpus as word ids. A token list sets settings["tokenized"]."""
-    tokenizer = word_ids.Tokenizer(ids, split_words)
+    """Yield the corpus as word ids."""
+    if settings.normalize or settings.tokenized:
+        encode: Callable = word_ids.Tokenizer(
+            ids, lambda text: split_words(text, settings.tokenized)
+        ).encode
+    else:
+        encode = migration.create_encoder(ids)
     items: Any = [Path(corpus)] if isinstance(corpus, str | os.PathLike) and corpus else corpus
     for kind, group in itertools.groupby(items, classify_sentence):
         if kind == "tokens":
-            settings["tokenized"] = True
             yield from word_ids.encode_token_lists(ids, group)
             continue
         if kind == "path":
-            options = settings["encoding"], settings["encoding_errors"], settings["field"]
+            options = settings.encoding, settings.encoding_errors, settings.field
             chunks = sources.read_corpus(list(group), *options)
         else:
             chunks = sources.split_documents(group)
-        pieces = line_handling.split_lines(chunks, settings["paragraphs"])
-        if not (settings["normalize"] or settings["tokenized"]):
-            pieces = map(str.lower, pieces)  # a final sigma then depends on later punctuation
-        yield from tokenizer.encode(pieces)
+        yield from encode(line_handling.split_lines(chunks, settings.paragraphs))
 
 
 @contextmanager
@@ -112,20 +115,20 @@ def select_vocabulary(
     ids: WordIds, counts: np.ndarray, settings: ReadSettings, model: Word2VecModel | None
 ) -> np.ndarray:
     """The ids of the model's words in its order, then of the others, the most frequent first."""
-    old_ids = ids.look_up(model["words"] if model else [])
-    is_candidate = counts >= settings["min_count"]
-    is_candidate[old_ids[old_ids < len(counts)]] = False
+    prior_ids = ids.look_up(model["words"] if model else [])
+    is_candidate = counts >= settings.min_count
+    is_candidate[prior_ids[prior_ids < len(counts)]] = False
     new_ids = np.flatnonzero(is_candidate)
     new_ids = new_ids[np.argsort(-counts[new_ids], kind="stable")]
-    if len(old_ids) > settings["max_vocabulary"]:
-        raise ValueError(f"--init-from keeps its {len(old_ids):,} words: raise --max-vocabulary")
-    return np.append(old_ids, new_ids)[: settings["max_vocabulary"]]
+    if len(prior_ids) > settings.max_vocabulary:
+        raise ValueError(f"--init-from keeps its {len(prior_ids):,} words: raise --max-vocabulary")
+    return np.append(prior_ids, new_ids)[: settings.max_vocabulary]
 
 
 def build_data(
     file: IO[bytes],
     ids: WordIds,
-    joined: Phrases,
+    phrase_pairs: Phrases,
     settings: ReadSettings,
     model: Word2VecModel | None,
 ) -> Word2VecData:
@@ -133,10 +136,11 @@ def build_data(
     disk_ids, words = select_vocabulary(ids, counts, settings, model), list(ids)
     first_counts = dict(zip(words[1:2000], counts[1:2000].tolist(), strict=False))
     counts = np.pad(counts, (0, len(ids) - len(counts)))
-    vocabulary.check_vocabulary(first_counts, not counts[disk_ids].any(), settings["min_count"])
+    vocabulary.check_vocabulary(first_counts, not counts[disk_ids].any(), settings.min_count)
     index = np.full(len(ids), -1, np.int32)
     index[disk_ids] = np.arange(len(disk_ids))
 
+    prior_counts = model["counts"] if model else np.zeros(0, np.int64)
     digest = hashlib.sha256("\n".join(words)[1:].encode())  # LINE_END counts as an empty word
     for array in itertools.chain(read_ids(file), [model["vectors"]] if model else []):
         digest.update(np.ascontiguousarray(array).data)
@@ -144,15 +148,16 @@ def build_data(
         Word2Idx=queries.build_index(words[disk_id] for disk_id in disk_ids.tolist()),
         counts=counts[disk_ids],
         token_count=int(counts.sum()),
-        window=settings["window"],
-        tokenized=model["tokenized"] if model else settings["tokenized"],
+        window=settings.window,
+        tokenized=model["tokenized"] if model else settings.tokenized or ids.has_token_lists,
         file=file,
         length=file.seek(0, os.SEEK_END) // 4,
         index=index,
         first_use=disk_ids,
         digest=digest.hexdigest(),
-        phrases=joined,
+        phrases=phrase_pairs,
         initial_model=model,
+        prior_counts=np.pad(prior_counts, (0, len(disk_ids) - len(prior_counts))),
         settings=settings,
     )
 
@@ -160,20 +165,20 @@ def build_data(
 @contextmanager
 def open_corpus(
     corpus: Corpus,
-    split_words: Callable[[str], list[str]],
+    split_words: WordSplitter,
     settings: ReadSettings,
     model: Word2VecModel | None,
     directory: StrPath | None,
 ) -> Iterator[Word2VecData]:
-    """Read the corpus, and join the model's phrases and those of settings["phrases"] passes."""
-    joined = phrases.parse_phrases(model)
-    joined += [[] for _ in range(settings["phrases"] - len(joined))]
+    """Read the corpus, and join the model's phrases and those of settings.phrases passes."""
+    phrase_pairs = phrases.parse_phrases(model)
+    phrase_pairs += [[] for _ in range(settings.phrases - len(phrase_pairs))]
     with ExitStack() as stack:
         try:
             file, ids = stack.enter_context(create_scratch_file(directory)), WordIds()
             write_ids(file, encode_corpus(corpus, ids, split_words, settings), "Reading")
-            for number, pairs in enumerate(joined):
-                if number < settings["phrases"]:
+            for number, pairs in enumerate(phrase_pairs):
+                if number < settings.phrases:
                     pairs[:] = dict.fromkeys(pairs + find_phrase_pairs(file, ids, directory))
                 output = stack.enter_context(create_scratch_file(directory))
                 join_phrases(file, ids, pairs, output)
@@ -184,6 +189,6 @@ def open_corpus(
                 raise
             message = f"cannot write the word ids ({error.strerror})"
             raise OSError(error.errno, message, directory or tempfile.gettempdir()) from error
-        data = build_data(file, ids, joined, settings, model)
+        data = build_data(file, ids, phrase_pairs, settings, model)
         del ids  # the rare words take most of the memory
         yield data

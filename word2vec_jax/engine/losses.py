@@ -15,6 +15,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from word2vec_jax.engine import batching
 from word2vec_jax.engine.types import Batch, Objective, TreePaths
 
 COMPILER_OPTIONS = {
@@ -139,11 +140,6 @@ def compute_hierarchical_loss(
     return loss + top_loss, [gradient, make_gradient(top_ids, d_top)], d_h + d_flat.reshape(h.shape)
 
 
-def get_window_weights(distances: np.ndarray, window: int) -> np.ndarray:
-    """The probability that a window of random size, from 1 to window, covers each distance."""
-    return np.where(distances > 0, np.maximum(window + 1 - distances, 0) / window, 0)
-
-
 @jax.default_matmul_precision("float32")  # a GPU would round the factors to about three digits
 def compute_gradients(
     vectors: Shards, outputs: Shards, paths: TreePaths | None, batch: Batch, objective: Objective
@@ -151,7 +147,7 @@ def compute_gradients(
     """Return a batch's [summed loss, number of examples], and the gradients of the two tables."""
     L = batch.ids.shape[-1]
     ids, lines = batch.ids.reshape(-1, L), batch.lines.reshape(-1, L)  # (R, L)
-    band = get_window_weights(abs(np.arange(L)[:, None] - np.arange(L)), objective.window)
+    band = batching.get_window_weights(abs(np.arange(L)[:, None] - np.arange(L)), objective.window)
     same_line = (lines[:, :, None] == lines[:, None, :]) & (lines[:, :, None] >= 0)
     pairs = same_line * band.astype(np.float32)  # (R, L, L)
     totals = pairs.sum(axis=-1, keepdims=True)  # (R, L, 1)

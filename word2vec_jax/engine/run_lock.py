@@ -7,61 +7,97 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+lazy import filelock
+
+from word2vec_jax import limits
 from word2vec_jax.engine import checkpoints
-from word2vec_jax.engine.types import Config, Word2VecData
+from word2vec_jax.engine.types import Checkpoint, Config, Word2VecData
+from word2vec_jax.errors import TrainingError
 from word2vec_jax.formats import atomic_write
 from word2vec_jax.schemas import StrPath
 
 BYTES_PER_NUMBER = {".npz": 8, ".bin": 4}  # with the outputs in an .npz; text takes about 14
 
 
-def get_checkpoint_path(destination: StrPath) -> Path:
-    return Path(f"{os.fspath(destination)}.checkpoint")
+@contextmanager
+def lock_checkpoint(path: StrPath) -> Iterator[None]:
+    """The operating system releases the lock if the process dies."""
+    lock_path = atomic_write.get_hidden_path(path, ".lock")
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(filelock.FileLock(lock_path, timeout=0))
+        except filelock.Timeout:
+            message = f"another run is using {path}: wait for it, or save under another name"
+            raise ValueError(message) from None
+        stack.enter_context(atomic_write.remove_on_exit(lock_path))
+        atomic_write.remove_stale_files(path)  # no other process is writing them
+        yield
 
 
 @contextmanager
 def claim_checkpoint(
-    path: StrPath, resume: bool, destination: StrPath | None = None, inputs: Sequence[StrPath] = ()
-) -> Iterator[None]:
-    """Lock the checkpoint for one run, unless that run would overwrite earlier work."""
-    atomic_write.check_writable(path, inputs)
-    with ExitStack() as stack:
-        try:
-            stack.enter_context(atomic_write.hold_lock(atomic_write.get_hidden_path(path, ".lock")))
-        except TimeoutError:
-            message = f"another run is using {path}: wait for it, or save under another name"
-            raise ValueError(message) from None
-        if os.path.exists(path) and not resume:
-            message = f"{path} holds an unfinished run: add --resume, or delete it to start over"
+    source: StrPath | Checkpoint | None, resume: bool, destination: StrPath | None = None
+) -> Iterator[Checkpoint | None]:
+    """Lock and load a checkpoint, unless the run would overwrite earlier work."""
+    if resume and source is None:
+        raise ValueError("resume=True needs a checkpoint: pass checkpoint=PATH")
+    if source is None or isinstance(source, Checkpoint):  # the caller has claimed it
+        yield source
+        return
+    atomic_write.check_writable(source)
+    with lock_checkpoint(source):
+        if os.path.exists(source) and not resume:
+            message = f"{source} is an unfinished run: pass --resume, or delete it to start over"
             raise ValueError(message)
-        if resume and not os.path.exists(path):
+        if resume and not os.path.exists(source):
+            message = f"there is no {source} to resume"
             if destination and os.path.exists(destination):
                 raise ValueError(
-                    f"there is no {path} to resume, and {destination} exists: use --init-from to "
-                    "train a model further, or omit --resume to replace it"
+                    f"{message}, and {destination} exists: use --init-from to train a model "
+                    "further, or omit --resume to replace it"
                 )
-            warnings.warn(
-                f"there is no {path} to resume: starting at the first epoch", stacklevel=2
-            )
-        yield
+            warnings.warn(f"{message}: starting at the first epoch", stacklevel=2)
+        checkpoint = checkpoints.load_checkpoint(source)
+        yield checkpoint and checkpoint._replace(destination=destination)
 
 
-def check_free_space(
-    path: StrPath, data: Word2VecData, config: Config, destination: StrPath | None = None
-) -> None:
-    """A checkpoint stays until the next one, or the destination, is written in full."""
-    numbers = len(data["counts"]) * config.dim
-    size = 0
-    if destination:
-        size = numbers * BYTES_PER_NUMBER.get(Path(destination).suffix.lower(), 14)
-        size += sum(map(len, data["Word2Idx"])) * 4
-    if len(checkpoints.load_settings(path).get("losses", [])) < config.epochs:
-        size = max(size, 8 * numbers * (config.epochs > 1)) + 8 * numbers * (
-            not os.path.exists(path)
-        )
-    directory = os.path.dirname(os.path.realpath(path))
-    if (free := shutil.disk_usage(directory).free) < size:
+@contextmanager
+def claim_destination(
+    destination: StrPath, resume: bool, inputs: Sequence[StrPath]
+) -> Iterator[Checkpoint | None]:
+    """Claim a command's checkpoint, and remove it once it is of no further use."""
+    path = Path(f"{os.fspath(destination)}.checkpoint")
+    atomic_write.check_writable(path, inputs)
+    with claim_checkpoint(path, resume, destination) as checkpoint:
+        try:
+            yield checkpoint
+        except TrainingError:  # resuming would fail again
+            path.unlink(missing_ok=True)
+            raise
+        except OSError as error:
+            if path.exists():
+                error.add_note("then pass --resume to continue after the last finished epoch")
+            raise
+        path.unlink(missing_ok=True)
+
+
+def check_capacity(checkpoint: Checkpoint, data: Word2VecData, config: Config) -> None:
+    """Reject, before training, a run whose checkpoints or model could not be saved."""
+    number_count, model_size = len(data["counts"]) * config.dim, 0
+    if checkpoint.destination:
+        suffix = Path(checkpoint.destination).suffix.lower()
+        if suffix == ".npz":
+            limits.check_words_length(data["Word2Idx"])
+        model_size = number_count * BYTES_PER_NUMBER.get(suffix, 14)
+        model_size += 4 * sum(map(len, data["Word2Idx"]))
+    # A checkpoint stays until the next one, or the model, is written in full.
+    size, checkpoint_size = model_size, 8 * number_count
+    if len(checkpoint.settings.get("losses", [])) < config.epochs:
+        size = max(model_size, checkpoint_size if config.epochs > 1 else 0)
+        size += 0 if checkpoint.settings else checkpoint_size
+    directory = os.path.dirname(os.path.realpath(checkpoint.path))
+    if (free_size := shutil.disk_usage(directory).free) < size:
         raise ValueError(
-            f"{directory} has {free / 1e6:,.1f} MB free and this run needs {size / 1e6:,.1f} MB: "
-            "free some space, or save elsewhere"
+            f"{directory} has {free_size / 1e6:,.1f} MB free and this run needs "
+            f"{size / 1e6:,.1f} MB: free some space, or save elsewhere"
         )

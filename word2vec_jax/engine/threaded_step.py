@@ -11,7 +11,6 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from word2vec_jax import allocator
 from word2vec_jax.engine import adagrad, losses, parallel
 from word2vec_jax.engine.losses import Gradient
 from word2vec_jax.engine.types import Batch, Objective, Table, TreePaths
@@ -60,7 +59,6 @@ class ThreadedStepper:
     def __init__(self, tables: list[Table], paths: TreePaths | None, objective: Objective) -> None:
         self.paths, self.objective = jax.device_put(paths), objective
         self.pool = parallel.create_pool()  # its threads exit when it is garbage-collected
-        allocator.retain_freed_memory()
         self.row_counts = [len(table.rows) for table in tables]
         count = int(np.clip(parallel.count_cores() // CORES_PER_SHARD, 1, MAX_SHARDS))
         self.shards = [[split_off_shard(table, n, count) for n in range(count)] for table in tables]

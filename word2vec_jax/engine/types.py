@@ -1,50 +1,36 @@
 """The types that the engine's modules exchange."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import IO, Any, NamedTuple, NotRequired, TypedDict
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 
-from word2vec_jax.schemas import TextData, Word2VecModel
+from word2vec_jax import limits
+from word2vec_jax.schemas import StrPath, TextData, Word2VecModel
 
 type Phrases = list[list[tuple[str, str]]]  # the pairs of words that each pass joins
 
 
-class ReadSettings(TypedDict):
-    """The arguments of word2vec.read that a checkpoint records."""
+@dataclass(frozen=True)
+class ReadSettings:
+    """The settings of word2vec.read."""
 
     window: int
     min_count: int
-    tokenized: bool
-    encoding: str
-    encoding_errors: str
-    field: str
-    paragraphs: bool
-    phrases: int
-    max_vocabulary: int
-    init_from: str
-    normalize: bool
-
-
-class Word2VecData(TextData):
-    """A corpus as word ids on disk. Its counts are those of this text, without init_from's."""
-
-    file: IO[bytes]
-    length: int  # ids in the file
-    index: np.ndarray  # from an id on disk to an index in Word2Idx, or -1
-    first_use: np.ndarray  # (V,): each word's id on disk
-    digest: str
-    phrases: Phrases
-    initial_model: Word2VecModel | None
-    settings: ReadSettings
-    reread: NotRequired[Callable[..., AbstractContextManager[Word2VecData]]]
+    tokenized: bool = False
+    encoding: str = "utf-8"
+    encoding_errors: str = "strict"
+    field: str = ""
+    paragraphs: bool = False
+    phrases: int = 0
+    max_vocabulary: int = limits.MAX_VOCABULARY_SIZE
+    init_from: str = ""
+    normalize: bool = True  # see migration.py
 
 
 @dataclass(frozen=True)
 class Config:
-    """The settings of a word2vec run, with every default resolved."""
+    """The settings of word2vec.train."""
 
     model: str
     loss: str
@@ -56,6 +42,43 @@ class Config:
     weight_decay: float
     seed: int
     offset: float  # subtracted from each score of negative sampling
+    lr_scale: float = 1.0  # see migration.py
+
+
+class Checkpoint(NamedTuple):
+    path: StrPath
+    settings: dict[str, Any]  # with the digest and the losses; empty if there is no file yet
+    destination: StrPath | None = None  # where a command will save the model
+
+
+class Word2VecData(TextData):
+    """A corpus as word ids on disk. Its counts are those of this text alone."""
+
+    file: IO[bytes]
+    length: int  # ids in the file
+    index: np.ndarray  # from an id on disk to an index in Word2Idx, or -1
+    first_use: np.ndarray  # (V,): each word's id on disk
+    digest: str
+    phrases: Phrases
+    initial_model: Word2VecModel | None
+    prior_counts: np.ndarray  # (V,): each word's count in initial_model, or 0
+    settings: ReadSettings
+
+
+class StepShape(NamedTuple):
+    parts: int  # in a step
+    groups: int  # in a part
+    rows: int  # in a group
+    length: int  # tokens in a row
+
+
+class Plan(NamedTuple):
+    """What follows from a run's data and config, and is the same in every epoch."""
+
+    keep_probabilities: np.ndarray  # (V,): of a token under subsampling
+    kept_counts: np.ndarray  # (V,): the expected counts after subsampling
+    shape: StepShape
+    children: np.ndarray | None  # the Huffman tree, or None for negative sampling
 
 
 class Objective(NamedTuple):

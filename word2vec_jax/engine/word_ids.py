@@ -24,6 +24,7 @@ HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)  # 2**64 divided by the golden ratio
 class WordIds(dict[str, int]):
     def __init__(self) -> None:
         super().__init__({"\0": LINE_END})
+        self.has_token_lists = False  # whether some words came from tokens that were not cleaned
 
     def __missing__(self, word: str) -> int:
         self[word] = word_id = len(self)
@@ -106,6 +107,7 @@ class Tokenizer:
 
 def encode_token_lists(word_ids: WordIds, sentences: Iterable[Iterable]) -> Iterator[np.ndarray]:
     """Use each token as it is."""
+    word_ids.has_token_lists = True
     tokens = itertools.chain.from_iterable((*sentence, "\0") for sentence in sentences)
     while True:
         known_count = len(word_ids)

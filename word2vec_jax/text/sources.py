@@ -6,6 +6,7 @@ import itertools
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 from word2vec_jax import limits
 from word2vec_jax.errors import FileFormatError
@@ -147,16 +148,12 @@ def collect_pieces(pieces: Iterable[str]) -> list[str]:
     return result
 
 
-def read_pieces(corpus: Paths, encoding: str, errors: str, field: str | None) -> list[str]:
-    """The whole text, in pieces that end between words."""
-    return collect_pieces(
-        line_handling.align_to_words(read_corpus(corpus, encoding, errors, field))
-    )
+def read_pieces(corpus: Paths, *options: Any) -> list[str]:
+    """The whole text, in pieces that end between words. The options are those of read_corpus."""
+    return collect_pieces(line_handling.align_to_words(read_corpus(corpus, *options)))
 
 
-def read_lines(
-    corpus: Paths, encoding: str, errors: str, field: str | None, paragraphs: bool
-) -> list[str]:
-    """The whole text, as its lines or paragraphs."""
-    pieces = line_handling.split_lines(read_corpus(corpus, encoding, errors, field), paragraphs)
+def read_lines(corpus: Paths, paragraphs: bool = False, **options: Any) -> list[str]:
+    """The whole text, as its lines or paragraphs. The options are those of read_corpus."""
+    pieces = line_handling.split_lines(read_corpus(corpus, **options), paragraphs)
     return "".join(collect_pieces(pieces)).split("\n")

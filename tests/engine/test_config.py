@@ -1,0 +1,84 @@
+"""word2vec's defaults, and the order in which its settings are merged."""
+
+from math import log
+
+import numpy as np
+import pytest
+from conftest import ignore_epoch, write_topics
+
+import embeddings
+import word2vec
+from word2vec_jax.engine import planning
+from word2vec_jax.engine.types import Config
+
+
+def train_and_get_config(data, *arguments, **options):
+    configs = []
+    word2vec.train(data, *arguments, report=ignore_epoch, on_start=configs.append, **options)
+    return configs[0]
+
+
+@pytest.mark.parametrize(
+    "n, model, loss, window, lr, epochs, sample, weight_decay",
+    [  # worked on paper from the table in docs/word2vec.md
+        (900, "skipgram", "negative", 5, 0.3, 100, 0, 0.4),
+        (10**5, "skipgram", "negative", 5, 0.3, 30, 5.270e-4, 0.32),
+        (10**5, "skipgram", "hierarchical", 2, 0.3, 30, 5.270e-4, 0.16),
+        (10**10, "skipgram", "negative", 10, 0.3, 2, 1e-5, 3.2e-4),
+        (10**10, "cbow", "negative", 5, 0.4, 3, 7e-6, 5.333e-5),
+        (10**10, "cbow", "hierarchical", 5, 0.45, 2, 1.3e-5, 5.333e-5),
+    ],
+)
+def test_the_defaults_follow_the_documented_formulas(
+    n, model, loss, window, lr, epochs, sample, weight_decay
+):
+    data = {"counts": np.array([n // 4]), "prior_counts": np.array([n // 4 * 3]), "window": window}
+    defaults = word2vec.choose_defaults(data, {"model": model, "loss": loss, "negative": 10})
+    expected = dict(lr=lr, epochs=epochs, sample=sample, weight_decay=weight_decay)
+    assert defaults == pytest.approx(expected | {"offset": log(10) + 0.8}, rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    "token_count, epochs, negative, expected",
+    [
+        (10**7, 2, 5, (8, 8, 16, 16)),  # the full 16,384 tokens
+        (10**7, 2, 20, (8, 16, 8, 16)),  # half as many tokens share their noise
+        (10_240, 100, 5, (1, 4, 16, 16)),  # 10 steps an epoch
+        (409_600, 2, 5, (1, 8, 16, 16)),  # 400 steps a run
+    ],
+)
+def test_the_step_shape_follows_the_documented_rules(token_count, epochs, negative, expected):
+    config = Config("skipgram", "negative", epochs, 100, 0.3, negative, 0, 0, 0, 0)
+    assert planning.choose_step_shape(np.array([token_count]), 5, config) == expected
+
+
+def test_arguments_override_the_checkpoint_which_overrides_the_initial_model():
+    with word2vec.read(write_topics(), window=3) as data:
+        embeddings.save("m.npz", word2vec.train(data, dim=8, negative=2, epochs=0))
+    with word2vec.read("topics.txt", init_from="m.npz") as data:
+        config = train_and_get_config(data, epochs=0)
+        assert (data["window"], config.dim, config.negative, config.seed) == (3, 8, 2, 0)
+    with word2vec.read("topics.txt", init_from="m.npz", window=2) as data:
+        assert train_and_get_config(data, "c", negative=4, epochs=1).offset == log(4) + 0.8
+    with word2vec.read("topics.txt", checkpoint="c") as data:
+        config = train_and_get_config(data, "c", resume=True)
+        assert (data["window"], config.dim, config.negative) == (2, 8, 4)
+    with word2vec.read("topics.txt", checkpoint="c", window=1) as data:
+        assert data["window"] == 1
+
+
+def test_token_lists_do_not_change_the_settings():
+    sentences = [["Été", "hiver"], "ÉTÉ, hiver"]
+    with word2vec.read(sentences, min_count=1) as data:
+        word2vec.train(data, "c", epochs=1, report=ignore_epoch)
+        assert data["tokenized"] and not data["settings"].tokenized
+    with word2vec.read(sentences, checkpoint="c") as data:
+        assert word2vec.train(data, "c", resume=True)["words"] == ["hiver", "Été", "été"]
+
+
+@pytest.mark.parametrize("name", ["epohcs", "offset", "normalize"])
+def test_an_unknown_option_is_a_type_error(name):
+    with pytest.raises(TypeError, match=name), word2vec.read(write_topics(), **{name: 1}):
+        pass
+    with word2vec.read(write_topics()) as data, pytest.raises(TypeError, match=name):
+        word2vec.train(data, **{name: 1})

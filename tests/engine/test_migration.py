@@ -1,0 +1,66 @@
+"""Checkpoints and models that earlier releases saved."""
+
+import shutil
+
+import numpy as np
+import pytest
+from conftest import LOSSES, ROOT, write_file
+
+import embeddings
+import word2vec
+from word2vec_jax.engine.fused_step import FusedStepper
+
+FIXTURES = ROOT / "tests/format-1"
+CORPUS = FIXTURES / "checkpoint-corpus.txt"  # it has words that are spelled differently today
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+@pytest.mark.parametrize("interface", ["command", "library"])
+def test_a_checkpoint_of_0_1_0_resumes_with_its_own_settings_and_words(
+    loss, interface, run_command
+):
+    """Each contains 15 of 16 epochs."""
+    fixture = FIXTURES / f"{loss}.npz.checkpoint"
+    checkpoint = shutil.copy(fixture, "m.npz.checkpoint")
+    if interface == "command":
+        run_command(word2vec, CORPUS, "--resume", "--save", "m.npz")
+    else:
+        with word2vec.read(CORPUS, checkpoint=checkpoint) as data:
+            embeddings.save("m.npz", word2vec.train(data, checkpoint, resume=True))
+    expected, model = np.load(fixture), word2vec.load("m.npz")
+    assert model["losses"][:15].tolist() == expected["losses"].tolist()
+    assert model["losses"][15] == pytest.approx(expected["losses"][14], rel=0.05)
+    assert (model["window"], model["loss"]) == (3, loss) and "ﬁsh" in model["words"]
+    np.testing.assert_allclose(model["vectors"], expected["vectors"], atol=0.2)
+
+
+def test_the_rate_of_0_1_0_is_halved_once_and_its_command_still_matches(monkeypatch):
+    rates, run_step = [], FusedStepper.run_step
+    monkeypatch.setattr(FusedStepper, "run_step", lambda *a: rates.append(a[2]) or run_step(*a))
+    arrays = dict(np.load(FIXTURES / "negative.npz.checkpoint"))
+    np.savez("c.npz", **arrays | {"losses": arrays["losses"][:14]})
+    for finished_epochs in (14, 15):  # the second run reads the checkpoint that the first wrote
+        rates.clear()
+        with word2vec.read(CORPUS, checkpoint="c.npz") as data, pytest.raises(ZeroDivisionError):
+            word2vec.train(data, "c.npz", resume=True, lr=0.6, report=lambda *_: 1 / 0)
+        assert rates[0] == pytest.approx(0.3 * (1 - finished_epochs / 16) ** 0.5)
+
+
+def test_reading_without_the_checkpoint_of_0_1_0_says_to_pass_it():
+    checkpoint = shutil.copy(FIXTURES / "negative.npz.checkpoint", "c")
+    with (
+        word2vec.read(CORPUS, window=3, min_count=2) as data,
+        pytest.raises(ValueError, match="pass checkpoint= to read"),
+    ):
+        word2vec.train(data, checkpoint, resume=True)
+
+
+def test_a_checkpoint_of_0_2_0_ends_with_the_model_that_0_2_0_saved(run_command):
+    text = CORPUS.read_text(encoding="utf-8").replace("a0", "New York")
+    shutil.copy(FIXTURES / "phrases.npz.checkpoint", "m.npz.checkpoint")
+    run_command(word2vec, write_file("text.txt", text), "--resume", "--save", "m.npz")
+    model, expected = word2vec.load("m.npz"), word2vec.load(FIXTURES / "word2vec-phrases.npz")
+    assert model.keys() == expected.keys() and "new_york" in expected["words"]
+    assert (model["words"], model["phrases"]) == (expected["words"], expected["phrases"])
+    np.testing.assert_allclose(model["vectors"], expected["vectors"], atol=1e-4)
+    assert word2vec.predict(expected, "New York _")[0][0][0] in "an"

@@ -1,0 +1,119 @@
+"""Merge word2vec's settings: defaults, then the initial model, the checkpoint and the arguments."""
+
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, fields
+from typing import Any
+
+import numpy as np
+
+from word2vec_jax import argument_checks, limits
+from word2vec_jax.engine.types import Checkpoint, Config, ReadSettings, Word2VecData
+from word2vec_jax.schemas import StrPath, Word2VecModel
+
+type Settings = Mapping[str, Any]
+
+FIXED_BY_MODEL = ("tokenized", "model", "loss", "dim")
+NOT_ARGUMENTS = {"normalize", "offset", "lr_scale"}
+
+
+def get_model_settings(model: Word2VecModel | None) -> Settings:
+    if model is None:
+        return {}
+    settings = {name: model.get(name) for name in ("window", "tokenized", "model", "loss")}
+    return settings | {"dim": model["vectors"].shape[1], "negative": model.get("negative", 5)}
+
+
+def merge_settings(
+    settings_type: type,
+    defaults: Settings,
+    model: Word2VecModel | None,
+    checkpoint: Checkpoint | None,
+    arguments: Settings,
+) -> dict[str, Any]:
+    """Return those fields of settings_type that have a value. An argument of None is omitted."""
+    names = {field.name for field in fields(settings_type)}
+    if unknown := arguments.keys() - (names - NOT_ARGUMENTS):
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    limits.check_options(arguments)
+    model_settings = get_model_settings(model)
+    layers = defaults, model_settings, checkpoint.settings if checkpoint else {}, arguments
+    merged = {
+        name: value
+        for layer in layers
+        for name, value in layer.items()
+        if name in names and value is not None
+    }
+    for name in FIXED_BY_MODEL:
+        if name in names and model and merged[name] != model_settings[name]:
+            raise ValueError(
+                f"{limits.format_flag(name)} cannot change from {model_settings[name]} "
+                "in the --init-from model: omit it"
+            )
+    return merged
+
+
+def resolve_read_settings(
+    defaults: Settings,
+    checkpoint: Checkpoint | None,
+    arguments: Settings,
+    load_model: Callable[[StrPath], Word2VecModel],
+) -> tuple[ReadSettings, Word2VecModel | None]:
+    """Return the settings of word2vec.read, and the initial model that they name."""
+    path = arguments.get("init_from") or (checkpoint and checkpoint.settings.get("init_from"))
+    model = load_model(path) if path else None
+    arguments = {**arguments, "init_from": os.path.abspath(path) if path else None}
+    merged = merge_settings(ReadSettings, defaults, model, checkpoint, arguments)
+    return ReadSettings(**merged), model
+
+
+def resolve_config(
+    defaults: Settings,
+    checkpoint: Checkpoint | None,
+    arguments: Settings,
+    data: Word2VecData,
+    choose_defaults: Callable[[Word2VecData, Settings], Settings],
+) -> Config:
+    """Return the settings of word2vec.train. choose_defaults supplies those that need the data."""
+    expected = "data, as in: with word2vec.read(corpus) as data"
+    argument_checks.check_keys(data, ("file", "digest"), expected)
+    model = data["initial_model"]
+    merged = merge_settings(Config, defaults, model, checkpoint, arguments)
+    chosen = dict(choose_defaults(data, merged))
+    if merged["loss"] == "hierarchical":
+        chosen["offset"] = 0.0
+    elif model:  # its scores were learned with its own offset
+        ratio = merged["negative"] / get_model_settings(model)["negative"]
+        chosen["offset"] = float(model.get("offset", 0) + np.log(ratio))
+    config = Config(**chosen | merged)
+    check_vocabulary_size(data, config)
+    if checkpoint and checkpoint.settings:
+        check_same_run(checkpoint, data, config)
+    return config
+
+
+def check_vocabulary_size(data: Word2VecData, config: Config) -> None:
+    V, model = len(data["counts"]), data["initial_model"]
+    limits.check_table(V, config.dim)
+    if V < 2:
+        raise ValueError("the vocabulary has only one word: lower --min-count or use more text")
+    if model and config.loss == "hierarchical" and (prior_V := len(model["words"])) < V:
+        raise ValueError(
+            f"a hierarchical model's tree cannot take {V - prior_V:,} new words: "
+            f"pass --max-vocabulary {prior_V}, or train a new model on both texts"
+        )
+
+
+def check_same_run(checkpoint: Checkpoint, data: Word2VecData, config: Config) -> None:
+    """The digest covers the settings that only affect how the text is read."""
+    names = "window", "min_count", "phrases", "max_vocabulary"
+    current = {name: getattr(data["settings"], name) for name in names}
+    for name, value in (current | {"digest": data["digest"]} | asdict(config)).items():
+        if not np.array_equal(saved_value := checkpoint.settings.get(name, value), value):
+            cause = f"{name} = {saved_value}"
+            if name == "digest":
+                cause = "other text, or other settings for reading it"
+            raise ValueError(
+                f"{checkpoint.path} was made with {cause}: repeat its command (in Python, also "
+                "pass checkpoint= to read), or delete it"
+            )

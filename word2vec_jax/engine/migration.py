@@ -1,0 +1,42 @@
+"""Resume the checkpoints of release 0.1.0, which lack the key "normalize".
+
+A run that continues one keeps normalize=False in its own checkpoints.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import regex
+
+from word2vec_jax.engine.word_ids import Tokenizer, WordIds
+from word2vec_jax.text import spelling
+
+# That release had no weight decay, offset or phrases, and did not normalize spellings. Its lr is
+# twice today's for the same effect, and stays as saved so that its command still matches.
+SETTINGS = {"weight_decay": 0.0, "offset": 0.0, "phrases": 0, "normalize": False, "lr_scale": 0.5}
+WORD = r"[\p{L}\p{N}][\p{L}\p{N}\p{M}]*(?:[\u200c\u200d]+[\p{L}\p{N}\p{M}]+)*"
+
+
+def migrate_settings(settings: dict[str, Any]) -> dict[str, Any]:
+    return settings if settings.get("normalize") else SETTINGS | settings
+
+
+def migrate_array(archive: Mapping[str, Any], name: str, initial: np.ndarray) -> np.ndarray:
+    """Read one of a checkpoint's arrays. initial is its value at the start of a new run."""
+    array, top_name = archive[name], name.replace("outputs", "top")
+    if top_name != name and top_name in archive:  # the tree's top nodes were trained apart
+        array[: len(archive[top_name])] = archive[top_name]
+    if array.shape == initial.shape and array.ndim == 1:  # smaller steps had lower accumulators
+        return np.maximum(array, initial)
+    return array
+
+
+def split_words(text: str) -> list[str]:
+    return regex.findall(WORD, spelling.compose_accents(text.lower()))
+
+
+def create_encoder(word_ids: WordIds) -> Callable[[Iterable[str]], Iterator[np.ndarray]]:
+    """That release's Tokenizer.encode, since a checkpoint's rows follow its vocabulary."""
+    tokenizer = Tokenizer(word_ids, split_words)
+    return lambda pieces: tokenizer.encode(map(str.lower, pieces))  # a final sigma needs context

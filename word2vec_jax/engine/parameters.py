@@ -1,0 +1,64 @@
+"""The two tables: their initial values, and the model that they become."""
+
+import json
+from typing import Any
+
+import numpy as np
+
+from word2vec_jax.engine import huffman
+from word2vec_jax.engine.types import Config, Plan, Table, Word2VecData
+
+INITIAL_RANGE = {"negative": 1.0, "hierarchical": 2.5}  # of an input vector's numbers, x sqrt(dim)
+STEP_COUNT_WEIGHT = {"negative": 2.0, "hierarchical": 1.0}  # in an initial accumulator
+PRIOR_COUNT_WEIGHT = 3.0
+
+
+def init_table(step_counts: np.ndarray, prior_counts: np.ndarray, config: Config) -> Table:
+    """Zero rows, for their counts in one step and in the initial model.
+
+    All uses of a row in a step move it at once, so Adagrad starts as if it had seen such a step.
+    A model contains no accumulators, but they grow with its counts.
+    """
+    step_terms = STEP_COUNT_WEIGHT[config.loss] * step_counts**2
+    accumulators = 1 + step_terms + PRIOR_COUNT_WEIGHT * prior_counts
+    rows = np.zeros((len(step_counts), config.dim), np.float32)
+    return Table(rows, accumulators.astype(np.float32))
+
+
+def init_tables(data: Word2VecData, config: Config, plan: Plan) -> list[Table]:
+    """Small input vectors and zero output vectors, or those of the initial model."""
+    step_counts = plan.kept_counts / plan.kept_counts.sum() * np.prod(plan.shape)
+    prior_counts = data["prior_counts"]
+    inputs = init_table(step_counts, prior_counts, config)
+    if plan.children is not None:
+        step_counts = huffman.sum_node_weights(plan.children, step_counts)
+        prior_counts = huffman.sum_node_weights(plan.children, prior_counts)
+    outputs = init_table(step_counts, prior_counts, config)
+
+    vectors = np.random.default_rng(config.seed).random(dtype=np.float32, out=inputs.rows)
+    vectors -= 0.5
+    vectors *= INITIAL_RANGE[config.loss] / config.dim**0.5
+    if model := data["initial_model"]:
+        vectors[: len(model["vectors"])] = model["vectors"]
+        outputs.rows[: len(model["outputs"])] = model["outputs"]
+    return [inputs, outputs]
+
+
+def export_tables(
+    tables: list[Table], data: Word2VecData, config: Config, plan: Plan
+) -> dict[str, Any]:
+    """The vectors and the settings that give them meaning, under their keys in a model."""
+    results = {
+        "model": config.model,
+        "loss": config.loss,
+        "vectors": tables[0].rows,
+        "outputs": tables[1].rows,
+        "counts": data["counts"] + data["prior_counts"],
+    }
+    if plan.children is None:
+        results |= {"negative": config.negative, "offset": config.offset}
+    else:
+        results["children"] = plan.children
+    if data["phrases"]:
+        results["phrases"] = json.dumps(data["phrases"], ensure_ascii=False)
+    return results

@@ -1,0 +1,52 @@
+"""Use a trained model's output vectors: check them, and turn their scores into probabilities."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from word2vec_jax import limits, queries
+from word2vec_jax.engine import batching, huffman, phrases
+from word2vec_jax.engine.types import Phrases
+from word2vec_jax.errors import FileFormatError
+from word2vec_jax.schemas import Vocabulary, Word2VecModel
+
+
+def check_outputs(model: Word2VecModel) -> None:
+    """Check the keys that only word2vec's models have."""
+    for name in ("model", "loss"):
+        if str(model.get(name)) not in limits.CHOICES[name]:
+            raise FileFormatError(f"{name} is not one of {', '.join(limits.CHOICES[name])}")
+    (V, dim), has_tree = model["vectors"].shape, model["loss"] == "hierarchical"
+    if has_tree and not huffman.is_tree(np.asarray(model.get("children")), V):
+        raise FileFormatError(f"children is not a tree over {V} words")
+    if (shape := np.shape(model.get("outputs", []))) != (V - has_tree, dim):
+        raise FileFormatError(f"outputs has shape {shape}, expected {(V - has_tree, dim)}")
+
+
+def find_inputs(
+    query: str,
+    vocabulary: Vocabulary,
+    model_name: str,
+    phrase_pairs: Phrases,
+    split_words: Callable[[str, bool], list[str]],
+) -> tuple[np.ndarray, np.ndarray]:
+    """The input words of a query, and their weights in h."""
+    if model_name == "skipgram":
+        return np.array([queries.get_word_index(query, vocabulary["Word2Idx"])]), np.ones(1)
+
+    def tokenize(text: str, tokenized: bool) -> list[str]:
+        return phrases.join_words(split_words(text, tokenized), phrase_pairs)
+
+    ids, distances = queries.find_context(query, vocabulary, tokenize)
+    return ids, batching.get_window_weights(distances, vocabulary["window"])
+
+
+def compute_probabilities(model: Word2VecModel, h: np.ndarray) -> np.ndarray:
+    """Each word's probability of being the target of the hidden vector h: (V,)."""
+    scores = (model["outputs"] @ h.astype(np.float32)).astype(np.float64)
+    if model["loss"] == "hierarchical":  # the product of the branches on the word's path
+        nodes, signs = huffman.trace_paths(model["children"])
+        return np.exp(-(np.logaddexp(0, -signs * scores[nodes]) * abs(signs)).sum(axis=1))
+    # Negative sampling learns score = log(p / noise) + a constant, so p follows noise * exp(score).
+    odds = batching.get_noise_distribution(model["counts"]) * np.exp(scores - scores.max())
+    return odds / odds.sum()
