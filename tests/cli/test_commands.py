@@ -9,6 +9,7 @@ import signal
 import subprocess
 import sys
 import textwrap
+import time
 from pathlib import Path
 
 import numpy as np
@@ -167,9 +168,11 @@ def test_a_save_keeps_the_temporary_file_of_a_live_process(saving_process):
     assert os.listdir() == ["m.txt"] and Path("m.txt").read_text() == "child 1"
 
 
-def test_a_save_removes_the_temporary_files_of_a_killed_process(saving_process):
+def test_a_later_save_removes_the_temporary_file_of_a_killed_process(saving_process):
     saving_process.kill()
     saving_process.wait()
+    [temporary_path] = Path().glob(".w2v-*")
+    os.utime(temporary_path, (time.time() - 3601,) * 2)
     embeddings.save("m.txt", {"words": ["parent"], "vectors": [[1]]})
     assert os.listdir() == ["m.txt"]
 

@@ -16,7 +16,7 @@ from conftest import build_command, ignore_epoch, run_process, write_file, write
 
 import word2vec
 from word2vec_jax.engine import batching, migration, planning
-from word2vec_jax.formats import vector_files
+from word2vec_jax.formats import atomic_write, vector_files
 
 FLAGS = ["--dim", 16, "--epochs", 4]
 
@@ -151,3 +151,9 @@ def test_divergence_keeps_the_checkpoint_of_a_library_caller():
     with word2vec.read(write_topics()) as data, pytest.raises(ValueError, match="loss ended at"):
         word2vec.train(data, "c", report=ignore_epoch, epochs=2, lr=30, weight_decay=0)
     assert len(np.load("c")["losses"]) == 1
+
+
+def test_a_run_removes_the_partial_checkpoint_of_a_killed_run(run_command):
+    write_file(atomic_write.get_hidden_path("m.bin.checkpoint", "-0123abcd"), "partial")
+    run_command(word2vec, write_topics(), "--epochs", 0, "--save", "m.bin")
+    assert sorted(os.listdir()) == ["m.bin", "topics.txt"]

@@ -30,7 +30,7 @@ def lock_checkpoint(path: StrPath) -> Iterator[None]:
             message = f"another run is using {path}: wait for it, or save under another name"
             raise ValueError(message) from None
         stack.enter_context(atomic_write.remove_on_exit(lock_path))
-        atomic_write.remove_stale_files(path)  # no other process is writing them
+        atomic_write.remove_stale_files(path, min_age=0)  # no other process is writing them
         yield
 
 

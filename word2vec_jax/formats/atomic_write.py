@@ -2,15 +2,16 @@
 
 import os
 import shutil
+import time
 import zlib
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-lazy import filelock
-
 from word2vec_jax.schemas import StrPath
+
+STALE_AGE = 3600  # seconds without a write, after which a temporary file's process counts as dead
 
 temporary_paths: set[Path] = set()  # what a signal handler must remove
 
@@ -37,7 +38,7 @@ def check_writable(path: StrPath, inputs: Iterable[StrPath] = ()) -> None:
         raise ValueError(f"there is no directory {Path(path).parent}: create it or choose another")
     if target.exists() and not os.access(target, os.W_OK):
         raise ValueError(f"{path} is read-only: choose another name")
-    with create_temporary_file(path):
+    with open_temporary_file(path):
         pass
 
 
@@ -59,50 +60,35 @@ def remove_on_exit(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def hold_lock(path: Path, timeout: float = 0) -> Iterator[None]:
-    """Lock a file, or raise TimeoutError. The operating system unlocks it if the process dies."""
-    with filelock.FileLock(path, timeout), remove_on_exit(path):
-        yield
-
-
-@contextmanager
-def report_write_errors(path: StrPath) -> Iterator[None]:
+def open_temporary_file(path: StrPath) -> Iterator[BinaryIO]:
+    """Yield a new file beside path. An OSError gains the names of path and its directory."""
+    temporary_path = get_hidden_path(path, f"-{os.urandom(4).hex()}")
     try:
-        yield
+        with remove_on_exit(temporary_path), open(temporary_path, "xb") as file:
+            yield file
     except OSError as error:
-        directory = os.path.dirname(os.path.realpath(path))
-        message = f"cannot write in {directory} ({error.strerror or error})"
+        message = f"cannot write in {temporary_path.parent} ({error.strerror or error})"
         raise OSError(error.errno, message, os.fspath(path)) from error
 
 
-@contextmanager
-def create_temporary_file(path: StrPath) -> Iterator[Path]:
-    """Yield an empty file beside path. Its lock tells other processes that it is in use."""
-    temporary_path = get_hidden_path(path, f"-{os.urandom(4).hex()}")
-    lock_path = temporary_path.with_suffix(".lock")
-    with report_write_errors(path), hold_lock(lock_path, 10), remove_on_exit(temporary_path):
-        temporary_path.touch(exist_ok=False)
-        yield temporary_path
-
-
-def remove_stale_files(path: StrPath) -> None:
+def remove_stale_files(path: StrPath, min_age: float = STALE_AGE) -> None:
     """Remove the temporary files that killed processes left beside path."""
-    pattern = get_hidden_path(path, "-*.lock")
-    for lock_path in pattern.parent.glob(pattern.name):
-        with suppress(OSError), hold_lock(lock_path):  # a TimeoutError is an OSError
-            lock_path.with_suffix("").unlink()
+    pattern = get_hidden_path(path, "-*")
+    for temporary_path in pattern.parent.glob(pattern.name):
+        with suppress(OSError):
+            if time.time() - temporary_path.stat().st_mtime >= min_age:
+                temporary_path.unlink()
 
 
 @contextmanager
 def open_atomic(path: StrPath) -> Iterator[BinaryIO]:
     """Yield a file that replaces path only if the block ends without an exception."""
-    target = Path(os.path.realpath(path))
     remove_stale_files(path)
-    with create_temporary_file(path) as temporary_path:
-        with temporary_path.open("wb") as file:
-            if target.exists():
-                shutil.copymode(target, temporary_path)
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        temporary_path.replace(target)
+    with open_temporary_file(path) as file:
+        if os.path.exists(path):
+            shutil.copymode(path, file.name)
+        yield file
+        file.flush()
+        os.fsync(file.fileno())
+        file.close()  # Windows cannot rename an open file
+        os.replace(file.name, os.path.realpath(path))
