@@ -10,11 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from word2vec_jax import argument_checks, limits, queries
+from word2vec_jax import argument_checks, errors, limits, queries
 from word2vec_jax.errors import FileFormatError
-from word2vec_jax.formats import atomic_write, compression, npz, vector_files
+from word2vec_jax.formats import atomic_write, compression, decoding, npz, vector_files
 from word2vec_jax.schemas import StrPath, Vectors, Vocabulary
-from word2vec_jax.text import sources
 
 
 def sort_by_frequency(model: Mapping[str, Any]) -> Vectors:
@@ -46,14 +45,14 @@ def check_vectors(model: Mapping[str, Any]) -> None:
 def check_words(words: list[str], suffix: str) -> None:
     """Reject words that would not read back the same."""
     if len(set(words)) < len(words):
-        raise FileFormatError("a word occurs twice")
+        raise FileFormatError("a word occurs twice; remove or rename one")
     if suffix == ".npz":
         limits.check_words_length(words)
     for word in words:
         if not limits.is_writable_word(word):
-            raise FileFormatError(f"no format can hold the word {word[:50]!r}; rename it")
+            raise FileFormatError(f"no format can store the word {word[:50]!r}; rename it")
         if (" " in word or "\t" in word) and suffix not in (".npz", ".tsv"):
-            raise FileFormatError(f"{suffix} cannot hold the space in {word[:50]!r}; save as .npz")
+            raise FileFormatError(f"{suffix} cannot store the space in {word[:50]!r}; save as .npz")
 
 
 def save(path: StrPath, model: Mapping[str, Any]) -> None:
@@ -67,12 +66,10 @@ def save(path: StrPath, model: Mapping[str, Any]) -> None:
         vectors = np.asarray(model["vectors"], np.float32)
     model = {**model, "words": list(model["words"]), "vectors": vectors}
     model.pop("Word2Idx", None)  # it follows from the words
-    try:
+    with errors.name_file("save", path):
         check_vectors(model)
         vector_files.check_shape(*vectors.shape)
         check_words(model["words"], suffix)
-    except FileFormatError as error:
-        raise ValueError(f"cannot save {path}: {error}") from None
     with atomic_write.open_atomic(path) as file:
         if suffix == ".npz":
             npz.write_arrays(file, {**model, "words": "\n".join(model["words"])})
@@ -84,34 +81,32 @@ def save(path: StrPath, model: Mapping[str, Any]) -> None:
             vector_files.write_word2vec(file, *sort_by_frequency(model), binary=suffix == ".bin")
 
 
-def split_words(arrays: dict[str, Any]) -> dict[str, Any]:
+def split_words(arrays: dict[str, Any], limit: int | None = None) -> dict[str, Any]:
     if not isinstance(arrays.get("words"), str):
-        raise FileFormatError("it holds no words")
-    return arrays | {"words": arrays["words"].split("\n")}
+        raise FileFormatError("it contains no words")
+    return arrays | {"words": arrays["words"].split("\n", limit or -1)[:limit]}
 
 
-def read_archive_vectors(file: Any, limit: int | None) -> dict[str, Any]:
-    with npz.open_archive(file) as archive:
-        counts = npz.read_arrays(archive, ["counts"]).get("counts", [])
-        if (np.diff(np.asarray(counts, np.int64)) > 0).any():
-            limit = None  # the most frequent words may be anywhere
-        return split_words(npz.read_arrays(archive, ["words", "vectors", "counts"], limit))
+def read_archive_vectors(content: compression.Content, limit: int | None) -> dict[str, Any]:
+    with npz.open_archive(content) as archive:
+        counts = np.asarray(archive.get("counts", []), np.int64)
+        if limit and (np.diff(counts) <= 0).all():  # else the most frequent words may be anywhere
+            words = split_words(npz.read_arrays(archive, ["words"]), limit)
+            return words | {"vectors": npz.read_first_rows(archive, "vectors", limit)}
+        return split_words(npz.read_arrays(archive, ["words", "vectors", "counts"]))
 
 
 def load_vectors(path: StrPath, encoding: str = "utf-8", limit: int | None = None) -> Vectors:
     """The first limit words, or all, and their (V, D) float32 vectors, the most frequent first."""
-    sources.check_encoding(encoding)
+    decoding.check_encoding(encoding)
     limits.check_settings(limit=limit)
-    with compression.open_input(path, zip_suffixes=tuple(vector_files.FORMATS)) as (file, suffix):
-        file, file_format = vector_files.detect_format(file, suffix)
+    with compression.open_input(path, zip_suffixes=tuple(vector_files.FORMATS)) as content:
+        file_format = vector_files.detect_format(content)
         if file_format == "archive":
-            model = read_archive_vectors(file, limit)
+            model = read_archive_vectors(content, limit)
         else:
             read = vector_files.read_binary if file_format == "binary" else vector_files.read_text
-            try:
-                words, vectors = read(file, encoding, limit)
-            except UnicodeError as error:  # such as UTF-16 without a byte-order mark
-                raise FileFormatError(f"it is not {encoding} ({error}); check --encoding") from None
+            words, vectors = read(content.chunks, encoding, limit)
             vector_files.warn_of_escapes(words, encoding)
             model = {"words": words, "vectors": vectors}
         check_vectors(model)
@@ -131,16 +126,15 @@ def load_vectors(path: StrPath, encoding: str = "utf-8", limit: int | None = Non
 
 def load_model(path: StrPath, kind: str | None = None, **shapes: str) -> Any:
     """Load a model from an .npz. Optionally check its kind and its shapes, as in W1="VD"."""
-    with compression.open_input(path) as (file, suffix):
-        file, file_format = vector_files.detect_format(file, suffix)
-        if file_format != "archive":
+    with compression.open_input(path) as content:
+        if vector_files.detect_format(content) != "archive":
             raise FileFormatError("it is not a whole model; use a file that --save wrote as .npz")
-        with npz.open_archive(file) as archive:
-            model = split_words(npz.read_arrays(archive))
+        with npz.open_archive(content) as archive:
+            model = split_words(npz.read_arrays(archive, archive.files))
         check_vectors(model)
         if kind and str(model.get("kind")) != kind:
-            content = f"a model of {model['kind']}.py" if "kind" in model else "only vectors"
-            raise FileFormatError(f"it holds {content}; use a file that {kind}.py saved")
+            found = f"a model of {model['kind']}.py" if "kind" in model else "only vectors"
+            raise FileFormatError(f"it contains {found}; use a file that {kind}.py saved")
         sizes = dict(zip("VD", model["vectors"].shape, strict=True))
         for name, shape in shapes.items():
             array = np.asarray(model.get(name))

@@ -10,8 +10,7 @@ from collections import Counter
 import numpy as np
 lazy from scipy.stats import spearmanr  # takes half a second to load, and analogies do not need it
 
-from word2vec_jax import argument_checks, limits
-from word2vec_jax.errors import FileFormatError
+from word2vec_jax import argument_checks, errors, limits
 from word2vec_jax.formats import score_files
 from word2vec_jax.schemas import Score, Space, StrPath, Task
 from word2vec_jax.text import sources, spelling
@@ -25,10 +24,8 @@ def fold_case(word: str) -> str:
 
 def read_task(path: StrPath, encoding: str = "utf-8") -> Task:
     """Read an analogy file (four words a line) or a word-pair file (two words and a number)."""
-    try:
-        return score_files.parse_task("".join(sources.read_pieces(path, encoding, "strict", None)))
-    except FileFormatError as error:
-        raise ValueError(f"cannot read {path}: {error}") from None
+    with errors.name_file("read", path):
+        return score_files.parse_task("".join(sources.read_pieces(path, encoding)))
 
 
 def answer_analogies(

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+REMEDIES = {"read": "; check that it is the right file, and complete", "save": "; fix the model"}
+
 
 class TrainingError(ValueError):
     """Training failed, and would fail again with the same text and settings."""
@@ -18,5 +20,5 @@ def name_file(verb: str, path: object) -> Iterator[None]:
     try:
         yield
     except FileFormatError as error:
-        remedy = "" if ";" in str(error) else "; check that it is the right file, and complete"
+        remedy = "" if ";" in str(error) else REMEDIES[verb]
         raise ValueError(f"cannot {verb} {path}: {error}{remedy}") from None

@@ -17,6 +17,7 @@ import explore
 import word2vec
 from word2vec_jax.engine import batching, corpus, phrases, planning, prediction, word_ids
 from word2vec_jax.engine.types import Config, StepShape
+from word2vec_jax.formats import compression
 from word2vec_jax.text import line_handling
 
 FRAGMENTS = [*"aB é\u0301Σ.'_—\n\r\u00a0\u200c\x1c7क्İﬁ\u00ad™", "abcdefgh"]
@@ -52,6 +53,7 @@ def test_the_fast_reader_agrees_with_dataprocessing(text, tokenized, cache_bits)
         patch.setattr(
             line_handling, "PIECE_LENGTH", 30
         )  # so that later pieces find the cache filled
+        patch.setattr(compression, "CHUNK_SIZE", 30)
         patch.setattr(word_ids, "CACHE_BITS", cache_bits)
         assert read_lines(write_file("text.txt", text), tokenized=tokenized) == expected
 

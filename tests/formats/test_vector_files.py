@@ -18,7 +18,7 @@ from hypothesis.extra.numpy import arrays
 
 import embeddings
 from word2vec_jax import limits
-from word2vec_jax.formats import compression, vector_files
+from word2vec_jax.formats import compression
 
 SUFFIXES = [".npz", ".txt", ".bin"]
 MODEL = {
@@ -55,7 +55,7 @@ def test_what_is_saved_reads_back_the_same_or_is_rejected(suffix, words, dim, da
 
 
 def test_binary_records_may_cross_the_end_of_a_chunk(monkeypatch):
-    monkeypatch.setattr(vector_files, "CHUNK_SIZE", 5)
+    monkeypatch.setattr(compression, "CHUNK_SIZE", 5)
     embeddings.save("v.bin", MODEL)
     assert_holds("v.bin", **MODEL)
 
@@ -116,8 +116,8 @@ def test_the_first_of_a_repeated_word_is_kept():
     [
         ("v.txt", "", "empty"),
         ("v.txt", "Call me Ishmael.\n", "line 1"),
-        ("v.txt", TEXT.replace("2 2", "3 2"), "declares 3 vectors and holds 2"),
-        ("v.txt", TEXT.replace("2 2", "1 2"), "declares 1 vectors and holds 2"),
+        ("v.txt", TEXT.replace("2 2", "3 2"), "declares 3 vectors and contains 2"),
+        ("v.txt", TEXT.replace("2 2", "1 2"), "declares 1 vectors and contains 2"),
         ("v.txt", TEXT.replace("2 2", "2 1"), "over 1 numbers"),
         ("v.txt", TEXT.replace(" 4.0", ""), "line 3"),
         ("v.txt", TEXT.replace("4.0", "nan"), "NaN"),
@@ -212,7 +212,7 @@ def test_a_zip_of_several_vector_files_lists_them():
 
 def test_excessive_expansion_is_rejected(monkeypatch):
     monkeypatch.setattr(compression, "UNCHECKED_SIZE", 100_000)
-    with pytest.raises(ValueError, match="expands past the limit"):
+    with pytest.raises(ValueError, match="expansion exceeds the limit"):
         embeddings.load_vectors(write_file("v.txt.xz", lzma.compress(b"a 1 2\n" * 10**6)))
 
 
@@ -258,20 +258,17 @@ def test_words_too_long_for_an_npz_are_rejected(monkeypatch):
         embeddings.save("v.npz", MODEL)
 
 
-def make_oversized_archive():
-    header, buffer = io.BytesIO(), io.BytesIO()
-    claim = {"descr": "<f4", "fortran_order": False, "shape": (10**7, 300)}
-    np.lib.format.write_array_header_1_0(header, claim)
-    np.savez(buffer, format_version=1, words="a")
-    with zipfile.ZipFile(buffer, "a") as archive:
-        archive.writestr("vectors.npy", header.getvalue())
-    return buffer.getvalue()
+def test_a_compressed_archive_is_read_within_the_limit_of_expansion(monkeypatch):
+    np.savez_compressed("v.npz", format_version=1, words="a\nb", vectors=np.ones((10**5, 2)).T)
+    assert embeddings.load_vectors("v.npz", limit=1)[1].tolist() == [[1] * 10**5]
+    monkeypatch.setattr(compression, "UNCHECKED_SIZE", 100_000)
+    with pytest.raises(ValueError, match="expansion exceeds the limit"):
+        embeddings.load_vectors("v.npz")
 
 
-@pytest.mark.parametrize("suffix", SUFFIXES)
+@pytest.mark.parametrize("suffix", [".txt", ".bin"])
 def test_an_oversized_header_allocates_nothing(suffix):
     claims = {
-        ".npz": make_oversized_archive(),
         ".txt": "10000000 2" + TEXT[3:],
         ".bin": b"10000000 300\na ",
     }

@@ -35,6 +35,7 @@ def test_pieces_of_any_length_give_the_same_words_and_paragraphs(text, length):
         paragraphs += [] if line.split() else [[]]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(line_handling, "PIECE_LENGTH", length)
+        patch.setattr(compression, "CHUNK_SIZE", length)
         pieces = sources.read_pieces(write_file("text.txt", text), "utf-8", "strict", None)
         assert read_lines("text.txt", paragraphs=True) == [" ".join(p) for p in paragraphs if p]
     assert [word for piece in pieces for word in piece.split()] == text.split()
@@ -62,7 +63,7 @@ def test_a_compressed_file_is_read_and_a_damaged_one_is_rejected(suffix, monkeyp
         with pytest.raises(ValueError, match="cannot read text.*damaged"):
             read_lines(write_file("text" + suffix, damaged))
     monkeypatch.setattr(compression, "UNCHECKED_SIZE", 100_000)
-    with pytest.raises(ValueError, match="expands past the limit"):
+    with pytest.raises(ValueError, match="expansion exceeds the limit"):
         read_lines(write_file("text" + suffix, COMPRESSORS[suffix].compress(b"a " * 5_000_000)))
 
 
@@ -73,7 +74,7 @@ def test_binary_content_is_rejected(content):
 
 
 def test_an_undecodable_byte_is_located_and_can_be_skipped(monkeypatch):
-    monkeypatch.setattr(line_handling, "PIECE_LENGTH", 30)
+    monkeypatch.setattr(compression, "CHUNK_SIZE", 30)
     write_file("text.txt", TEXT.encode() * 3 + b"th\xc3 end\n")
     with pytest.raises(ValueError, match="text.txt: line 7 .*--encoding .*--encoding-errors"):
         read_lines("text.txt")

@@ -23,7 +23,7 @@ def load_checkpoint(source: StrPath | Checkpoint | None) -> Checkpoint | None:
         return source
     if not os.path.exists(source):
         return Checkpoint(source, {})
-    with compression.open_input(source) as (file, _), npz.open_archive(file) as archive:
+    with compression.open_input(source) as content, npz.open_archive(content) as archive:
         settings = migration.migrate_settings(npz.read_arrays(archive, SETTING_KEYS))
     if not settings.keys() >= REQUIRED_KEYS:
         raise ValueError(f"{source} is not a checkpoint: delete or rename it to start over")
@@ -34,9 +34,9 @@ def restore_tables(checkpoint: Checkpoint | None, tables: list[Table]) -> list[f
     """Overwrite the tables with any that the checkpoint has. Returns its epochs' losses."""
     if not (checkpoint and checkpoint.settings):
         return []
-    with compression.open_input(checkpoint.path) as (file, _), npz.open_archive(file) as archive:
+    with compression.open_input(checkpoint.path) as content, npz.open_archive(content) as archive:
         for name, array in zip(TABLE_KEYS, itertools.chain(*tables), strict=True):
-            saved_array = migration.migrate_array(npz.read_arrays(archive), name, array)
+            saved_array = migration.migrate_array(archive, name, array)
             if saved_array.shape != array.shape or not limits.is_finite(saved_array):
                 raise FileFormatError(
                     f"{name} is not a finite array of shape {array.shape}; delete it to start over"

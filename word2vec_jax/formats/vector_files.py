@@ -1,46 +1,34 @@
 """The vector files that other tools use: word2vec text and binary, GloVe, and the Projector's."""
 
-import io
 import itertools
 import re
 import statistics
 import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
 
 from word2vec_jax import limits
 from word2vec_jax.errors import FileFormatError
-from word2vec_jax.formats import atomic_write
+from word2vec_jax.formats import atomic_write, decoding
+from word2vec_jax.formats.compression import Content
 from word2vec_jax.schemas import StrPath, Vectors
 
 FORMATS = {".npz": "archive", ".txt": "text", ".vec": "text", ".bin": "binary"}
 WRITABLE = [*FORMATS, ".tsv"]
 FASTTEXT_MAGIC = b"\xba\x16\x4f\x2f"
 HEADER = re.compile(r"\s*([0-9]{1,18})\s+([0-9]{1,18})\s*")  # count dim
-RECORD = re.compile(r"[ \t]*([^ \t]+)[ \t](.*\S.*)", re.DOTALL)  # a word may hold U+00A0
+# After its first line, text has two lines that end in a number, or only one line more.
+NUMBER_LINE = rb"\s++[^\r\n]*[ \t][-+.0-9eE]++[ \t]*+(?![^\r\n])"
+TEXT_START = re.compile(rb"[^\r\n]*+%b(%b|\s*\Z)" % (NUMBER_LINE, NUMBER_LINE))
+RECORD = re.compile(r"[ \t]*([^ \t]+)[ \t](.*\S.*)", re.DOTALL)  # a word may contain U+00A0
 NUMBER = re.compile(r"[-+]?(?:[0-9.,]{1,50}(?:e[-+]?[0-9]+)?|nan|inf)", re.IGNORECASE)
 ENDS_IN_DECIMAL = re.compile(r"(^|\s)[-+]?[0-9]*\.[0-9]+([eE][-+]?[0-9]+)?$")
 ESCAPED_BYTE = re.compile(r"\\x[89a-f][0-9a-f]")
 MAX_RECORD_LENGTH = 5 * limits.MAX_WORD_LENGTH  # bytes: a character takes up to four
-MAX_BLANK_LINES = 100_000  # in a row
 MAX_DIM = 100_000
-CHUNK_SIZE = 1 << 20
-
-
-class PrefixedStream(io.RawIOBase):
-    """A stream with the bytes restored that were already read from it."""
-
-    def __init__(self, prefix: bytes, rest: io.BufferedReader) -> None:
-        self.prefix, self.rest = io.BytesIO(prefix), rest
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        return self.prefix.readinto(buffer) or self.rest.readinto(buffer)
 
 
 def get_label_path(path: StrPath) -> Path:
@@ -55,27 +43,18 @@ def check_destination(path: StrPath, inputs: Sequence[StrPath] = ()) -> None:
     atomic_write.check_writable(path, inputs)
 
 
-def detect_format(file: io.BufferedReader, suffix: str) -> tuple[io.BufferedReader, str]:
-    """Return the unread stream and its format. The content decides if the suffix is unknown."""
-    head = file.read(500_000)
-    if file.seekable():
-        file.seek(0)
-    else:
-        file = io.BufferedReader(PrefixedStream(head, file))
-    if head.startswith(FASTTEXT_MAGIC):
+def detect_format(content: Content) -> str:
+    """The content decides if the suffix is unknown."""
+    if content.head.startswith(FASTTEXT_MAGIC):
         raise FileFormatError("it is a fastText model; use the .vec file that comes with it")
-    if suffix == ".tsv":
+    if content.suffix == ".tsv":
         raise FileFormatError("the Projector's format is only written; use .npz, .bin or .txt")
-    lines = [fields for line in head.splitlines()[1:20] if (fields := line[-80:].split())]
-    is_text = bool(lines) and all(
-        len(fields) > 1 and NUMBER.fullmatch(fields[-1].decode("latin-1"))
-        for fields in lines[:-1] or lines  # the last line may be incomplete
-    )
-    if suffix == ".bin" and is_text:
+    is_text = bool(TEXT_START.match(content.head))
+    if content.suffix == ".bin" and is_text:
         raise FileFormatError("it is text, not binary; rename it to end in .txt")
-    is_binary = re.match(rb"[0-9]+ [0-9]+\n", head) and not is_text
-    detected = "archive" if head[:4] == b"PK\3\4" else "binary" if is_binary else "text"
-    return file, FORMATS.get(suffix, detected)
+    is_binary = re.match(rb"[0-9]+ [0-9]+\n", content.head) and not is_text
+    detected = "archive" if content.head[:4] == b"PK\3\4" else "binary" if is_binary else "text"
+    return FORMATS.get(content.suffix, detected)
 
 
 def check_shape(count: int, dim: int) -> None:
@@ -89,7 +68,7 @@ def check_count(declared: int, found: int, limit: int | None) -> None:
     if found != min(declared, limit or declared):
         usable = min(declared, found)
         remedy = f"; if it is the right file, read its start with --limit {usable}" if found else ""
-        raise FileFormatError(f"it declares {declared:,} vectors and holds {found:,}{remedy}")
+        raise FileFormatError(f"it declares {declared:,} vectors and contains {found:,}{remedy}")
 
 
 def warn_of_escapes(words: list[str], encoding: str) -> None:
@@ -101,15 +80,15 @@ def warn_of_escapes(words: list[str], encoding: str) -> None:
         )
 
 
-def read_binary(file: IO[bytes], encoding: str, limit: int | None) -> Vectors:
+def read_binary(chunks: Iterator[bytes], encoding: str, limit: int | None) -> Vectors:
     """After the header: a word, a space, dim little-endian floats, and an optional line feed."""
-    header = HEADER.fullmatch(file.readline(100).decode("latin-1"))
-    if not header:
+    first_line, _, chunk = next(chunks).partition(b"\n")
+    if not (header := HEADER.fullmatch(first_line.decode("latin-1"))):
         raise FileFormatError("it does not start with the count and size of its vectors")
     count, dim = map(int, header.groups())
     check_shape(count, dim)
     words: list[bytes] = []
-    numbers, chunk, start, width = bytearray(), b"", 0, 4 * dim  # memory grows as rows arrive
+    numbers, start, width = bytearray(), 0, 4 * dim  # memory grows as rows arrive
     row_count = min(count, limit or count)
     while len(words) < row_count:
         space = chunk.find(b" ", start)
@@ -117,12 +96,12 @@ def read_binary(file: IO[bytes], encoding: str, limit: int | None) -> Vectors:
             words.append(chunk[start:space].lstrip(b"\n"))
             start = space + 1 + width
             numbers += chunk[space + 1 : start]
-        elif len(chunk) - start < MAX_RECORD_LENGTH and (more := file.read(CHUNK_SIZE)):
-            chunk, start = chunk[start:] + more, 0
+        elif len(chunk) - start < MAX_RECORD_LENGTH and (next_chunk := next(chunks, b"")):
+            chunk, start = chunk[start:] + next_chunk, 0
         else:
             break
     joined = b" ".join(words)
-    has_excess = len(words) == count != limit and chunk[start:] + file.read(2) not in (b"", b"\n")
+    has_excess = len(words) == count != limit and (chunk[start:] + next(chunks, b"")).strip()
     if has_excess or b"\n" in joined or b"\0" in joined:
         raise FileFormatError(f"its body is not the {count:,} vectors of {dim} that it declares")
     check_count(count, len(words), limit)
@@ -130,27 +109,6 @@ def read_binary(file: IO[bytes], encoding: str, limit: int | None) -> Vectors:
     if len(decoded) != len(words):
         raise FileFormatError(f"its words are not {encoding}; check --encoding")
     return decoded, np.frombuffer(numbers, "<f4").reshape(-1, dim)
-
-
-def read_numbered_lines(file: IO[bytes], encoding: str) -> Iterator[tuple[int, str]]:
-    """Yield the lines that are not blank."""
-    previous = 0
-    with io.TextIOWrapper(file, encoding, "backslashreplace") as text:
-        for number, line in enumerate(iter(lambda: text.readline(MAX_RECORD_LENGTH), ""), 1):
-            if "\0" in line:
-                raise FileFormatError(
-                    "it is not text; end its name in .bin if it is binary and in .gz, .bz2, .xz or "
-                    ".zst if it is compressed, or give the encoding, as in --encoding utf-16"
-                )
-            if len(line) == MAX_RECORD_LENGTH or number - previous > MAX_BLANK_LINES:
-                raise FileFormatError(
-                    f"line {number} is past the limit of {MAX_RECORD_LENGTH:,} characters "
-                    f"or {MAX_BLANK_LINES:,} blank lines"
-                )
-            if number == 1:
-                line = line.removeprefix("\ufeff")
-            if line.strip():
-                yield (previous := number), line
 
 
 def parse_numbers(rows: Sequence[str], dim: int) -> np.ndarray | None:
@@ -162,7 +120,7 @@ def parse_numbers(rows: Sequence[str], dim: int) -> np.ndarray | None:
 
 
 def parse_line(number: int, line: str, dim: int) -> tuple[str, np.ndarray]:
-    """The last dim fields are the numbers, so the word may be empty or hold spaces."""
+    """The last dim fields are the numbers, so the word may be empty or contain spaces."""
     fields = line.rsplit(None, dim)
     if len(fields) == dim and line[0].isspace():
         fields.insert(0, line[: len(line) - len(line.lstrip())][:-1])
@@ -183,13 +141,16 @@ def parse_block(block: Sequence[tuple[int, str]], dim: int) -> tuple[Sequence[st
 
 
 def count_trailing_numbers(line: str) -> int:
-    fields = [*RECORD.findall(line), ("", line.split(None, 1)[-1])][0][1].split()
+    fields = (record[2] if (record := RECORD.match(line)) else line).split()
     return len(list(itertools.takewhile(NUMBER.fullmatch, reversed(fields))))
 
 
-def read_text(file: IO[bytes], encoding: str, limit: int | None) -> Vectors:
+def read_text(chunks: Iterator[bytes], encoding: str, limit: int | None) -> Vectors:
     """A word and its numbers a line. Memory grows as lines arrive, whatever the header says."""
-    lines = read_numbered_lines(file, encoding)
+    text = decoding.decode_chunks(chunks, encoding, "backslashreplace")
+    text = itertools.chain([next(text).removeprefix("\ufeff")], text)
+    all_lines = enumerate(decoding.generate_lines(text, MAX_RECORD_LENGTH), 1)
+    lines = ((number, line) for number, line in all_lines if line.strip())
     first = list(itertools.islice(lines, 10))
     if not first:
         raise FileFormatError("it is empty")

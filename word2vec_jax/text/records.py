@@ -44,9 +44,9 @@ def parse_tsv_row(line: str, lines: Iterator[str]) -> list[str]:
 def read_column(lines: Iterator[str], field: str, delimiters: str) -> Iterator[str]:
     """The first row that is not blank is the header, and it selects the delimiter."""
     csv.field_size_limit(limits.MAX_TEXT_LENGTH)
-    header = next((line for line in lines if line.strip(delimiters + " \n")), "")
+    header = next((line for line in lines if line.strip(delimiters + " ")), "")
     delimiter, number = max(delimiters, key=header.count), 0
-    lines = itertools.chain([header], lines)
+    lines = (line + "\n" for line in itertools.chain([header], lines))  # a cell may span lines
     rows: Iterator[list[str]] = csv.reader(lines, delimiter=delimiter, strict=True)
     if delimiter == "\t":
         rows = (parse_tsv_row(line, lines) for line in lines)

@@ -1,7 +1,5 @@
 """Read a corpus from files, pipes and directories, as a stream of pieces of text."""
 
-import codecs
-import io
 import itertools
 import os
 from collections.abc import Iterable, Iterator
@@ -9,8 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from word2vec_jax import limits
-from word2vec_jax.errors import FileFormatError
-from word2vec_jax.formats import compression
+from word2vec_jax.formats import compression, decoding
 from word2vec_jax.schemas import Paths, StrPath
 from word2vec_jax.text import line_handling, records
 
@@ -20,17 +17,6 @@ if not SAMPLE.exists():
 
 JSON_SUFFIXES = (".jsonl", ".ndjson")
 DELIMITERS = {".csv": ",;\t", ".tsv": "\t"}
-
-# A UnicodeDecodeError has no line number, so strict decoding marks the position instead.
-UNDECODABLE = "\udc00"
-codecs.register_error(__name__, lambda error: (UNDECODABLE, error.end))  # type: ignore[attr-defined]
-
-
-def check_encoding(encoding: str) -> None:
-    try:
-        "a".encode(encoding)
-    except LookupError, UnicodeError:
-        raise ValueError(f"unknown --encoding {encoding!r}: try utf-16 or latin-1") from None
 
 
 def list_paths(corpus: Paths) -> list[StrPath]:
@@ -54,37 +40,6 @@ def list_inputs(corpus: Paths) -> list[StrPath]:
     return paths + [*list_files(path) for path in paths if os.path.isdir(path)]
 
 
-def decode_chunks(
-    file: io.BufferedReader, encoding: str, errors: str, by_line: bool = False
-) -> Iterator[str]:
-    """Yield chunks or lines of text. CR and CRLF become LF, and byte-order marks are removed."""
-    line = 1
-    with io.TextIOWrapper(file, encoding, __name__ if errors == "strict" else errors) as text:
-        while chunk := (
-            text.readline(limits.MAX_TEXT_LENGTH)
-            if by_line
-            else text.read(line_handling.PIECE_LENGTH)
-        ):
-            if (position := chunk.find("\0")) >= 0:
-                line += chunk.count("\n", 0, position)
-                raise FileFormatError(
-                    f"line {line} has a NUL byte, so it is not {encoding} text; try --encoding "
-                    "utf-16 or, if it is compressed, end its name in .gz, .bz2, .xz or .zst"
-                )
-            if (position := chunk.find(UNDECODABLE)) >= 0:
-                line += chunk.count("\n", 0, position)
-                raise FileFormatError(
-                    f"line {line} is not {encoding} text; name its encoding, as in --encoding "
-                    "latin-1, or skip bad bytes of a corpus with --encoding-errors ignore"
-                )
-            if len(chunk) == limits.MAX_TEXT_LENGTH:
-                raise FileFormatError(
-                    f"line {line} is past the limit of {len(chunk):,} characters; split the record"
-                )
-            line += chunk.count("\n")
-            yield chunk.replace("\ufeff", "")
-
-
 def has_records(suffix: str, field: str | None) -> bool:
     return suffix in JSON_SUFFIXES or (bool(field) and suffix in (".json", *DELIMITERS))
 
@@ -102,21 +57,16 @@ def split_documents(documents: Iterable[str]) -> Iterator[str]:
 
 
 def read_chunks(path: StrPath, encoding: str, errors: str, field: str | None) -> Iterator[str]:
-    with compression.open_input(path) as (file, suffix):
-        chunks = decode_chunks(file, encoding, errors, by_line=has_records(suffix, field))
-        try:
-            if not has_records(suffix, field):
-                yield from itertools.chain(chunks, ["\n\n"])
-            elif suffix in DELIMITERS:
-                yield from split_documents(
-                    records.read_column(chunks, str(field), DELIMITERS[suffix])
-                )
-            else:
-                yield from split_documents(records.read_json_field(chunks, field or "text"))
-        except UnicodeError as error:  # UTF-16 without a byte-order mark bypasses the handler
-            raise FileFormatError(
-                f"it is not {encoding} text ({error}); check --encoding"
-            ) from None
+    with compression.open_input(path) as content:
+        text = decoding.decode_chunks(content.chunks, encoding, errors)
+        chunks = (chunk.replace("\ufeff", "") for chunk in text)
+        lines = decoding.generate_lines(chunks, limits.MAX_TEXT_LENGTH)
+        if not has_records(content.suffix, field):
+            yield from itertools.chain(chunks, ["\n\n"])
+        elif delimiters := DELIMITERS.get(content.suffix):
+            yield from split_documents(records.read_column(lines, str(field), delimiters))
+        else:
+            yield from split_documents(records.read_json_field(lines, field or "text"))
 
 
 def read_corpus(
@@ -126,7 +76,7 @@ def read_corpus(
     field: str | None = None,
 ) -> Iterator[str]:
     """Yield the text of all files in chunks. The end of a file or record ends a paragraph."""
-    check_encoding(encoding)
+    decoding.check_encoding(encoding)
     limits.check_settings(encoding_errors=encoding_errors)
     files = [*list_files(path) for path in list_paths(corpus)]
     if field and not any(has_records(compression.get_content_suffix(f), field) for f in files):

@@ -1,0 +1,57 @@
+"""Turn chunks of bytes into chunks of text, and those into lines."""
+
+import codecs
+import io
+import itertools
+from collections.abc import Iterable, Iterator
+
+from word2vec_jax.errors import FileFormatError
+
+# A UnicodeDecodeError has no line number, so strict decoding marks the position instead.
+UNDECODABLE = "\udc00"
+codecs.register_error(__name__, lambda error: (UNDECODABLE, error.end))  # type: ignore[attr-defined]
+CAUSES = {
+    "\0": "has a NUL byte, so it is not {} text; try --encoding utf-16, or end the name in .gz, "
+    ".bz2, .xz or .zst if it is compressed, and in .bin if it contains binary vectors",
+    UNDECODABLE: "is not {} text; name its encoding, as in --encoding latin-1, or skip the bad "
+    "bytes of a corpus with --encoding-errors ignore",
+}
+
+
+def check_encoding(encoding: str) -> None:
+    try:
+        "a".encode(encoding)
+    except LookupError, UnicodeError:
+        raise ValueError(f"unknown --encoding {encoding!r}: try utf-16 or latin-1") from None
+
+
+def decode_chunks(chunks: Iterable[bytes], encoding: str, errors: str) -> Iterator[str]:
+    """Yield chunks of text, in which CR and CRLF have become LF."""
+    byte_decoder = codecs.getincrementaldecoder(encoding)(
+        __name__ if errors == "strict" else errors
+    )
+    decoder, line_number = io.IncrementalNewlineDecoder(byte_decoder, translate=True), 1
+    for chunk in itertools.chain(chunks, [b""]):
+        try:
+            text = decoder.decode(chunk, final=not chunk)
+        except UnicodeError as error:  # UTF-16 without a byte-order mark bypasses the handler
+            raise FileFormatError(f"it is not {encoding} ({error}); check --encoding") from None
+        for character, cause in CAUSES.items():
+            if (position := text.find(character)) >= 0:
+                line_number += text.count("\n", 0, position)
+                raise FileFormatError(f"line {line_number} {cause.format(encoding)}")
+        line_number += text.count("\n")
+        yield text
+
+
+def generate_lines(chunks: Iterable[str], max_length: int) -> Iterator[str]:
+    """Yield the lines, without their line ends."""
+    pending = ""
+    for chunk in chunks:
+        lines = chunk.split("\n")
+        lines[0] = pending + lines[0]
+        if len(lines[0]) > max_length:
+            raise FileFormatError(f"a line exceeds the limit of {max_length:,} characters")
+        pending = lines.pop()
+        yield from lines
+    yield pending
