@@ -27,7 +27,7 @@ def sort_by_frequency(model: Mapping[str, Any]) -> Vectors:
 
 
 def check_vectors(model: Mapping[str, Any]) -> None:
-    """Check what holds for every model that is saved or loaded."""
+    """Check what is true of every model that is saved or loaded."""
     V, vectors = len(model["words"]), np.asarray(model.get("vectors"))
     if vectors.dtype.kind != "f" or vectors.ndim != 2 or len(vectors) != V or not vectors.size:
         raise FileFormatError(f"its vectors are not one row of numbers for each of its {V} words")

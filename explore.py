@@ -22,7 +22,7 @@ def space_of(words: Iterable[str], vectors: Any, copy: bool = True) -> Space:
     if unit.ndim != 2 or len(unit) != len(words) or not unit.size:
         raise ValueError(f"{len(words)} words need one vector each, not the shape {unit.shape}")
     if copy and not limits.is_finite(unit):
-        raise ValueError("the vectors hold NaN or infinity: remove those words")
+        raise ValueError("the vectors contain NaN or infinity: remove those words")
     return Space(
         words=words, Word2Idx=queries.build_index(words), unit=queries.normalize_rows(unit)
     )

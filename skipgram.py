@@ -96,7 +96,7 @@ def backward(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The loss's gradient for the center word's row of W (the other rows have none) and W_prime."""
     if not 0 <= min(context) <= max(context) < len(y):
-        raise ValueError(f"context must hold indices from 0 to {len(y) - 1}")
+        raise ValueError(f"context must contain indices from 0 to {len(y) - 1}")
     e = len(context) * y  # (V,)  dL/du = C * y - counts
     for o in context:
         e[o] -= 1  # twice for a word that occurs twice

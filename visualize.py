@@ -34,7 +34,7 @@ def select_words(space: Space, words: Sequence[str], top: int | None) -> dict[in
     top = top or (NEIGHBOUR_COUNT if requested else WORD_COUNT)
     count = min(len(requested) * (top + 1) if requested else top, len(space["words"]))
     if count > MAX_LABELS:
-        raise ValueError(f"{count:,} words are past a map's limit of {MAX_LABELS:,}: lower --top")
+        raise ValueError(f"{count:,} words exceed a map's limit of {MAX_LABELS:,}: lower --top")
     if not requested:
         return dict.fromkeys(queries.select_content_ranks(len(space["words"]), count), 0)
     groups = {index: group for group, index in enumerate(requested)}
@@ -64,7 +64,7 @@ def project(vectors: np.ndarray, method: str = "pca", seed: int = 0) -> np.ndarr
 
 
 def format_label(word: str) -> str:
-    word = re.sub("[\0-\x1f\x7f-\x9f\ufffe\uffff]", "\ufffd", word)  # no picture can hold these
+    word = re.sub("[\0-\x1f\x7f-\x9f\ufffe\uffff]", "\ufffd", word)  # no picture can contain these
     return word if len(word) <= 30 else word[:29] + "…"
 
 
@@ -130,7 +130,7 @@ def loss_curve(model: Mapping[str, Any]) -> Figure:
     """The loss of each epoch and, for a full softmax, that of a uniform prediction."""
     losses = np.asarray(model.get("losses", []))
     if not len(losses):
-        raise ValueError("the file holds no losses: train at least one epoch, and save as .npz")
+        raise ValueError("the file contains no losses: train at least one epoch, and save as .npz")
 
     figure = Figure((6.5, 4), layout="constrained")
     axes = figure.subplots(subplot_kw={"xlabel": "epoch", "ylabel": "loss"})

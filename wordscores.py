@@ -77,9 +77,13 @@ def score(space: Space, task: Task, top: int = TOP) -> Score:
     covered = ids.min(axis=1) >= 0
     ids = ids[covered]
     result = Score(
-        kind=kind, score=None, covered=len(ids), total=len(items), top=len(unit),
+        kind=kind,
+        score=None,
+        covered=len(ids),
+        total=len(items),
+        top=len(unit),
         missing=[word for word, _ in missing.most_common()],
-    )  # fmt: skip
+    )
     if kind == "pairs":
         cosines = np.einsum("nd,nd->n", unit[ids[:, 0]], unit[ids[:, 1]])
         ratings = np.array([item[2] for item in task["items"]])[covered]
@@ -109,7 +113,7 @@ def format_score(path: StrPath, result: Score) -> str:
     for name, (correct, covered, total) in result.get("sections", {}).items():
         if name or len(result["sections"]) > 1:
             accuracy = f"{correct / covered:.4f}" if covered else "     -"
-            tally = f"{correct} right, {covered} of {total} covered"
+            tally = f"{correct} correct, {covered} of {total} covered"
             lines.append(f"  {accuracy}  {name or '(no section)'}: {tally}")
     if 2 * result["covered"] < result["total"]:
         lines.append(f"  missing words include: {', '.join(result['missing'][:8])}")

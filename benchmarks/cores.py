@@ -1,4 +1,4 @@
-"""word2vec.py on 1, 2, 4, ... cores, and the serial share that follows by Amdahl's law.
+"""word2vec.py on 1, 2, 4, ... cores, and the serial fraction that follows by Amdahl's law.
 
 Usage: python -m benchmarks.cores CORPUS
 """
@@ -26,10 +26,12 @@ def main(corpus: str) -> None:
     counts = [2**power for power in range(len(os.sched_getaffinity(0)).bit_length())]
     candidates = {str(count): partial(time_on_cores, corpus, count) for count in counts}
     times = list(timing.measure_medians(candidates, rounds=3).values())
-    timing.print_header("Cores", "Seconds for one epoch", "Speedup", "Serial share")
+    timing.print_header("Cores", "Seconds for one epoch", "Speedup", "Serial fraction")
     for count, seconds in zip(counts, times, strict=True):
-        share = f"{(count * seconds / times[0] - 1) / (count - 1):.0%}" if count > 1 else ""
-        timing.print_row(count, f"{seconds:.1f}", f"{times[0] / seconds:.2f}x", share)
+        serial_fraction = (
+            f"{(count * seconds / times[0] - 1) / (count - 1):.0%}" if count > 1 else ""
+        )
+        timing.print_row(count, f"{seconds:.1f}", f"{times[0] / seconds:.2f}x", serial_fraction)
 
 
 if __name__ == "__main__":

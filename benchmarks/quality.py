@@ -31,13 +31,13 @@ def find_neighbours(corpus: Path, settings: Any, seed: int, ranks: slice) -> dic
 
 
 def measure_overlap(corpus: Path, settings: Any) -> float:
-    """The share of ten neighbours on which two seeds agree, for the words ranked 100 to 1,100."""
+    """The fraction of ten neighbours on which two seeds agree, for ranks 100 to 1,100."""
     first, second = (find_neighbours(corpus, settings, seed, slice(100, 1100)) for seed in (0, 1))
     return float(np.mean([len(first[word] & second[word]) / 10 for word in first]))
 
 
 def measure_purity(corpus: Path, settings: Any) -> float:
-    """The share of ten neighbours in a word's own category, which is its name up to the x."""
+    """The fraction of ten neighbours in a word's own category, which is its name up to the x."""
     neighbours = find_neighbours(corpus, settings, 0, slice(None))
     pairs = [(word, other) for word, others in neighbours.items() for other in others]
     return float(np.mean([word.split("x")[0] == other.split("x")[0] for word, other in pairs]))

@@ -35,11 +35,11 @@ def make_random_model(V: int, dim: int) -> dict[str, Any]:
 
 def compare(task: str, path: str, argument: str, rounds: int) -> np.ndarray:
     """The medians of our seconds, our peak megabytes and gensim's seconds."""
-    theirs = path.replace(".npz", ".bin")  # gensim's quickest format that is not pickle
+    gensim_path = path.replace(".npz", ".bin")  # gensim's quickest format that is not pickle
     results = []
     for _ in range(rounds):
         seconds, peak = timing.time_process("explore.py", path, task, argument)
-        gensim, _ = timing.time_gensim(task, theirs, argument, timeout=get_timeout(seconds))
+        gensim, _ = timing.time_gensim(task, gensim_path, argument, timeout=get_timeout(seconds))
         results.append((seconds, peak, gensim))
     return np.median(results, axis=0)
 

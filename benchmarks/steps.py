@@ -73,7 +73,7 @@ def main(corpus: str) -> None:
     prefix["contexts"], prefix["centers"] = data["contexts"][:8192], data["centers"][:8192]
     with word2vec.read(corpus) as stream:
         train = partial(word2vec.train, stream, model="cbow")
-        fast = partial(measure_second_epoch_rate, train, stream["counts"].sum())
+        measure_engine = partial(measure_second_epoch_rate, train, stream["counts"].sum())
         stages = {
             "cbow.py": partial(measure_second_epoch_rate, partial(cbow.train, prefix), 8192),
             "Lookups": partial(
@@ -83,8 +83,8 @@ def main(corpus: str) -> None:
                 measure_scan_rate, partial(run_softmax_step, activation=lambda h: h), data, 64
             ),
             "Negative sampling": partial(measure_scan_rate, run_negative_step, data, 2000),
-            "Rows as matrix products": partial(fast, sample=0),
-            "Subsampling": fast,
+            "Rows as matrix products": partial(measure_engine, sample=0),
+            "Subsampling": measure_engine,
         }
         timing.print_header(f"Stage, at V = {len(data['counts']):,}", "Words a second")
         for name, rate in timing.measure_medians(stages, rounds=3).items():

@@ -28,16 +28,16 @@ def train_in_torch(data: CbowData, epochs: int, report: Callable, sparse: bool) 
     W1, b1, W2, b2 = params
     contexts, centers = torch.tensor(data["contexts"]).long(), torch.tensor(data["centers"]).long()
     C = contexts.shape[1]
-    rows, share = torch.arange(128).repeat_interleave(C), torch.full((128, C), 1 / C)
+    rows, weights = torch.arange(128).repeat_interleave(C), torch.full((128, C), 1 / C)
     for epoch in range(1, epochs + 1):
         total = 0.0
         for batch in torch.randperm(len(centers)).split(128):
             B, columns = len(batch), contexts[batch]
             if sparse:
-                indices, values = torch.stack([rows[: B * C], columns.ravel()]), share[:B].ravel()
+                indices, values = torch.stack([rows[: B * C], columns.ravel()]), weights[:B].ravel()
                 x = torch.sparse_coo_tensor(indices, values, (B, V), check_invariants=False)
             else:
-                x = torch.zeros(B, V).scatter_add_(1, columns, share[:B])
+                x = torch.zeros(B, V).scatter_add_(1, columns, weights[:B])
             Z2 = torch.addmm(b2, torch.relu(x @ W1 + b1), W2)
             loss = torch.nn.functional.cross_entropy(Z2, centers[batch])  # needs no one-hot y
             grads = torch.autograd.grad(loss, params)

@@ -35,10 +35,10 @@ def plot_points(points: dict[str, tuple[float, float]], picture: str) -> None:
     figure = Figure((7.5, 4.5), layout="constrained")
     axes = figure.subplots()
     for tool, marker in (("ours", "o"), ("gensim", "s")):
-        own = {name: point for name, point in points.items() if name.startswith(tool)}
+        tool_points = {name: point for name, point in points.items() if name.startswith(tool)}
         label = "word2vec.py" if tool == "ours" else tool
-        axes.plot(*zip(*own.values(), strict=True), marker, label=label)
-        for name, point in own.items():
+        axes.plot(*zip(*tool_points.values(), strict=True), marker, label=label)
+        for name, point in tool_points.items():
             text = name.partition(", ")[2]
             axes.annotate(text, point, (0, 6), textcoords="offset points", ha="center")
     axes.set(xscale="log", xlabel="seconds, whole process", ylabel="mean of three scores")

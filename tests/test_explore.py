@@ -144,8 +144,8 @@ def test_the_commands_print_answers_coverage_and_cut_off(plane, run_command):
         explore, "plane.txt", "score", "q.txt", "p.txt", "--top", 5
     ).splitlines() == [
         "q.txt: accuracy 1.0000 on 1 of 3 analogies, among the 5 most frequent words",
-        "  1.0000  royal: 1 right, 1 of 2 covered",
-        "       -  none: 0 right, 0 of 1 covered",
+        "  1.0000  royal: 1 correct, 1 of 2 covered",
+        "       -  none: 0 correct, 0 of 1 covered",
         "  missing words include: cat, dog, a, b, c, d",
         "p.txt: Spearman's correlation 0.5000 on 3 of 4 pairs, among the 5 most frequent words",
     ]

@@ -53,9 +53,9 @@ def test_gensim_reads_ours_and_we_read_its(suffix):
     words = ["the", "café", "no\u00a0break", "next\u0085line", "#1", '"']
     vectors, binary = np.random.default_rng(0).standard_normal((6, 3), np.float32), suffix == ".bin"
     embeddings.save("ours" + suffix, {"words": words, "vectors": vectors})
-    save = f"kv.save_word2vec_format('theirs{suffix}', binary={binary})"
-    *theirs, _ = evaluate_in_gensim("ours" + suffix, f"{CONTENTS}, {save}", binary=binary)
-    assert theirs == load_as_lists("theirs" + suffix) == [words, vectors.tolist()]
+    save = f"kv.save_word2vec_format('gensim{suffix}', binary={binary})"
+    *expected, _ = evaluate_in_gensim("ours" + suffix, f"{CONTENTS}, {save}", binary=binary)
+    assert expected == load_as_lists("gensim" + suffix) == [words, vectors.tolist()]
 
 
 @pytest.mark.parametrize(
@@ -124,9 +124,9 @@ def test_questions_agree_with_gensim(space):
     expression = (
         f"kv.most_similar({a!r}), kv.most_similar({[b, c]}, {[a]}), kv.doesnt_match({words})"
     )
-    *theirs, odd = evaluate_in_gensim("grid.bin", expression, binary=True)
+    *expected_rankings, odd = evaluate_in_gensim("grid.bin", expression, binary=True)
     rankings = explore.similar(space, a), explore.analogy(space, a, b, c)
-    for ranking, expected in zip(rankings, theirs, strict=True):
+    for ranking, expected in zip(rankings, expected_rankings, strict=True):
         assert ranking == [(word, pytest.approx(cosine, abs=1e-5)) for word, cosine in expected]
     assert explore.odd_one_out(space, words) == odd
 

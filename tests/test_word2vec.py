@@ -1,4 +1,4 @@
-"""word2vec.py as a whole: what it learns, on any device, and training on from a model."""
+"""word2vec.py as a whole: what it learns, on any device, and --init-from."""
 
 import itertools
 import os
@@ -23,7 +23,7 @@ def train(corpus, min_count=5, init_from=None, **settings):
 
 
 def measure_purity(model, top=9):
-    """The share of neighbours whose name, less its last character, is that of the word."""
+    """The fraction of neighbours whose name, less its last character, is that of the word."""
     space = explore.space_of(model["words"], model["vectors"])
     pairs = [
         (word, other) for word in space["words"] for other, _ in explore.similar(space, word, top)
@@ -111,17 +111,19 @@ def test_neither_the_core_count_nor_jax_enable_x64_changes_the_result(flags):
     assert results[0] == results[1]
 
 
-def test_training_on_keeps_the_old_words_and_places_the_new_ones(run_command):
-    run_command(word2vec, write_topics(), "--dim", 16, "--window", 3, "--save", "old.npz")
-    source = Path("old.npz").read_bytes()
+def test_init_from_keeps_the_known_words_and_learns_the_new_ones(run_command):
+    run_command(word2vec, write_topics(), "--dim", 16, "--window", 3, "--save", "initial.npz")
+    source = Path("initial.npz").read_bytes()
     write_topics("new.txt", 300, topics="aef")
-    run_command(word2vec, "new.txt", "--init-from", "old.npz", "--save", "new.npz")
-    old, new = word2vec.load("old.npz"), word2vec.load("new.npz")
-    assert Path("old.npz").read_bytes() == source
-    assert new["words"][:40] == old["words"] and len(new["words"]) == 60
-    assert (new["window"], new["counts"].sum()) == (3, 8 * 900)
-    before, after = (explore.space_of(m["words"], m["vectors"])["unit"] for m in (old, new))
-    assert (before * after[:40]).sum(axis=1).min() > 0.9 and measure_purity(new) == 1
+    run_command(word2vec, "new.txt", "--init-from", "initial.npz", "--save", "model.npz")
+    initial_model, model = word2vec.load("initial.npz"), word2vec.load("model.npz")
+    assert Path("initial.npz").read_bytes() == source
+    assert model["words"][:40] == initial_model["words"] and len(model["words"]) == 60
+    assert (model["window"], model["counts"].sum()) == (3, 8 * 900)
+    before, after = (
+        explore.space_of(m["words"], m["vectors"])["unit"] for m in (initial_model, model)
+    )
+    assert (before * after[:40]).sum(axis=1).min() > 0.9 and measure_purity(model) == 1
 
 
 def test_a_model_of_format_1_can_be_trained_further():
@@ -142,22 +144,24 @@ def test_a_model_of_format_1_can_be_trained_further():
         ("", "cannot take 10 new words: pass --max-vocabulary 40"),
     ],
 )
-def test_training_on_rejects_what_cannot_change(flags, cause, run_failing):
-    embeddings.save("old.npz", train(write_topics(), loss="hierarchical", epochs=0))
+def test_init_from_rejects_what_cannot_change(flags, cause, run_failing):
+    embeddings.save("initial.npz", train(write_topics(), loss="hierarchical", epochs=0))
     arguments = [
         write_topics("new.txt", topics="ae"),
         "--init-from",
-        "old.npz",
+        "initial.npz",
         "--save",
-        "new.npz",
+        "model.npz",
     ]
     assert cause in run_failing(word2vec, *arguments, *flags.split())
 
 
-def test_a_hierarchical_model_trains_on_with_its_own_tree():
-    embeddings.save("old.npz", old := train(write_topics(), loss="hierarchical", dim=16, epochs=2))
-    new = train(write_topics("new.txt", topics="ba"), init_from="old.npz", epochs=2)
-    assert np.array_equal(new["children"], old["children"]) and new["losses"][0] < old["losses"][0]
+def test_init_from_keeps_the_tree_of_a_hierarchical_model():
+    initial_model = train(write_topics(), loss="hierarchical", dim=16, epochs=2)
+    embeddings.save("initial.npz", initial_model)
+    model = train(write_topics("new.txt", topics="ba"), init_from="initial.npz", epochs=2)
+    assert np.array_equal(model["children"], initial_model["children"])
+    assert model["losses"][0] < initial_model["losses"][0]
 
 
 def test_words_too_long_for_an_npz_are_rejected_before_training(run_failing, monkeypatch):

@@ -10,7 +10,7 @@ import numpy as np
 MAX_WORD_LENGTH = 1_000_000  # characters without a space
 MAX_TEXT_LENGTH = 50_000_000  # characters in a text that is held in memory
 MAX_VOCABULARY_SIZE = 30_000_000  # distinct words in a corpus, including the rare ones
-MAX_WORDS_LENGTH = 2**29 - 1  # characters in a NumPy string, which holds a model's words
+MAX_WORDS_LENGTH = 2**29 - 1  # characters in a NumPy string, which stores a model's words
 MAX_ARRAY_SIZE = 500_000_000  # numbers: 2 GB of float32
 MAX_SOFTMAX_TABLE_SIZE = 100_000_000
 MAX_BATCH_ARRAY_SIZE = 200_000_000
@@ -70,8 +70,8 @@ def check_options(options: Mapping[str, Any]) -> None:
 def check_size(name: str, shape: tuple[int, int], remedy: str, limit: int = MAX_ARRAY_SIZE) -> None:
     if math.prod(shape) > limit:
         raise ValueError(
-            f"{name} would hold {shape[0]:,} x {shape[1]:,} numbers, "
-            f"past the limit of {limit:,}: {remedy}"
+            f"{name} would contain {shape[0]:,} x {shape[1]:,} numbers, "
+            f"which exceeds the limit of {limit:,}: {remedy}"
         )
 
 
@@ -86,7 +86,7 @@ def is_writable_word(word: str) -> bool:
 def check_words_length(words: Collection[str]) -> None:
     if sum(map(len, words)) + len(words) - 1 > MAX_WORDS_LENGTH:
         raise ValueError(
-            f"the words are past an .npz file's limit of {MAX_WORDS_LENGTH:,} characters in all: "
+            f"the words exceed an .npz file's limit of {MAX_WORDS_LENGTH:,} characters in all: "
             "raise --min-count, or save as .bin"
         )
 

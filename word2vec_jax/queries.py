@@ -50,15 +50,17 @@ def suggest_words(word: str, words: Iterable[str]) -> list[str]:
     word = "_".join(word.lower()[:100].split())
     as_part = re.compile(rf"(?<![^\W_]){re.escape(word)}(?![^\W_])")
     lengths, letters = range(len(word) - 2, len(word) + 3), set(word)
-    containing, near = [], dict[str, str]()
+    containing, similar_spellings = [], dict[str, str]()
     for other in words:
         lower = other.lower()
         if word in lower and as_part.search(lower):
             containing.append(other)
         elif len(other) in lengths and len(letters.difference(lower)) <= 2:  # difflib is slow
-            near.setdefault(lower, other)
+            similar_spellings.setdefault(lower, other)
     containing.sort(key=len)
-    return containing[:3] + [near[match] for match in difflib.get_close_matches(word, near)]
+    return containing[:3] + [
+        similar_spellings[match] for match in difflib.get_close_matches(word, similar_spellings)
+    ]
 
 
 def get_word_index(word: str, Word2Idx: Mapping[str, int]) -> int:
@@ -100,8 +102,10 @@ def find_context(
 def select_top_k(words: Sequence[str], scores: np.ndarray, top: int) -> Ranking:
     """The top words by score. Ties keep the order of the words; a score of -inf is excluded."""
     limits.check_settings(top=top)
-    cut = max(len(scores) - top, 0)
-    selected = np.flatnonzero((scores >= np.partition(scores, cut)[cut]) & (scores > -np.inf))
+    partition_index = max(len(scores) - top, 0)
+    selected = np.flatnonzero(
+        (scores >= np.partition(scores, partition_index)[partition_index]) & (scores > -np.inf)
+    )
     selected = selected[np.argsort(-scores[selected], kind="stable")[:top]]
     return [(words[index], float(scores[index])) for index in selected.tolist()]
 
@@ -122,6 +126,6 @@ def get_word_indices(space: Space, words: Iterable[str]) -> list[int]:
 
 
 def select_content_ranks(V: int, count: int) -> range:
-    """Frequency ranks of count words to show: frequent ones, but past most function words."""
+    """Frequency ranks of count words to show: frequent ones, but after most function words."""
     start = min(V // 10, 500, max(V - count, 0)) if V >= 1000 else 0
     return range(start, min(start + count, V))

@@ -53,14 +53,14 @@ def compute_reference_loss(vectors, outputs, batch, model, children, offset, win
     ):
         noise = batch.noise[row // 2]
         for i, center in enumerate(ids):
-            near = [j for j in range(len(ids)) if 0 < abs(i - j) <= window]
-            near = [j for j in near if lines[j] == lines[i] != -1]
-            weights = [(window + 1 - abs(i - j)) / window for j in near]
+            neighbours = [j for j in range(len(ids)) if 0 < abs(i - j) <= window]
+            neighbours = [j for j in neighbours if lines[j] == lines[i] != -1]
+            weights = [(window + 1 - abs(i - j)) / window for j in neighbours]
             if model == "skipgram":
-                costs = [compute_cost(vectors[center], ids[j], noise) for j in near]
+                costs = [compute_cost(vectors[center], ids[j], noise) for j in neighbours]
                 total, examples = total + np.dot(weights, costs), examples + sum(weights)
-            elif near:
-                h = np.average(vectors[ids[near]], axis=0, weights=weights)
+            elif neighbours:
+                h = np.average(vectors[ids[neighbours]], axis=0, weights=weights)
                 total, examples = total + compute_cost(h, center, noise), examples + 1
     return total, examples
 
@@ -86,14 +86,14 @@ def test_a_step_descends_the_pairwise_loss_with_offset_and_weight_decay(
     ids, noise = (rng.integers(7, size=size, dtype=np.int32) for size in [(2, 2, 2, 5), (2, 2, 4)])
     parts = [Batch(ids[part], LINES.reshape(2, 2, 5), noise[part]) for part in (0, 1)]
     rows = np.float32(rng.normal(size=(14 - (children is not None), 3))).astype(float)
-    uses = sum(count_uses(part, children) for part in parts)
+    use_counts = sum(count_uses(part, children) for part in parts)
 
     def compute_sums():
         arguments = model, children, offset
         return np.sum([compute_reference_loss(rows[:7], rows[7:], p, *arguments) for p in parts], 0)
 
     def compute_objective():
-        return compute_sums()[0] + 0.3 / 2 * uses @ (rows**2).sum(axis=1)
+        return compute_sums()[0] + 0.3 / 2 * use_counts @ (rows**2).sum(axis=1)
 
     tables = [Table(np.float32(part), np.full(len(part), 50, "f4")) for part in np.split(rows, [7])]
     stepper_type = threaded_step.ThreadedStepper if step == "threaded" else fused_step.FusedStepper

@@ -29,7 +29,7 @@ TEXT = "2 2\ncafé 1.0 -2.5\ndog 3.0 4.0\n"
 BINARY = b"2 2\ncaf\xc3\xa9 " + struct.pack("<2f", 1, -2.5) + b"\ndog " + struct.pack("<2f", 3, 4)
 
 
-def assert_holds(path, words, vectors, **options):
+def assert_contains(path, words, vectors, **options):
     loaded = embeddings.load_vectors(path, **options)
     assert loaded[0] == list(words)
     assert loaded[1].dtype == np.float32 and np.array_equal(loaded[1], vectors)
@@ -51,13 +51,13 @@ def test_what_is_saved_reads_back_the_same_or_is_rejected(suffix, words, dim, da
         unwritable = set("\n\r\0" if suffix == ".npz" else " \t\n\r\0")
         assert len(set(words)) < len(words) or "" in words or set("".join(words)) & unwritable
     else:
-        assert_holds("v" + suffix, words, vectors)
+        assert_contains("v" + suffix, words, vectors)
 
 
 def test_binary_records_may_cross_the_end_of_a_chunk(monkeypatch):
     monkeypatch.setattr(compression, "CHUNK_SIZE", 5)
     embeddings.save("v.bin", MODEL)
-    assert_holds("v.bin", **MODEL)
+    assert_contains("v.bin", **MODEL)
 
 
 def test_written_files_match_the_formats_byte_for_byte():
@@ -92,7 +92,9 @@ def test_written_files_match_the_formats_byte_for_byte():
     ],
 )
 def test_vectors_read_the_same_however_they_were_saved(name, content, encoding):
-    assert_holds(write_file(name, content), ["café", "dog"], [[1, -2.5], [3, 4]], encoding=encoding)
+    assert_contains(
+        write_file(name, content), ["café", "dog"], [[1, -2.5], [3, 4]], encoding=encoding
+    )
 
 
 def test_vectors_come_through_a_pipe():
@@ -108,7 +110,7 @@ def test_a_word_cut_inside_a_character_is_kept():
 
 def test_the_first_of_a_repeated_word_is_kept():
     with pytest.warns(UserWarning, match="skipped 1 rows"):
-        assert_holds(write_file("v.txt", "a 1\nb 2\na 3\n"), "ab", [[1], [2]])
+        assert_contains(write_file("v.txt", "a 1\nb 2\na 3\n"), "ab", [[1], [2]])
 
 
 @pytest.mark.parametrize(
@@ -161,7 +163,7 @@ def test_a_wrong_archive_is_rejected(changes, cause):
 @pytest.mark.parametrize("suffix", SUFFIXES)
 def test_a_truncated_file_is_rejected(suffix):
     content = save_to_bytes(suffix)
-    assert_holds(write_file("cut" + suffix, content), **MODEL)
+    assert_contains(write_file("cut" + suffix, content), **MODEL)
     # Text that ends inside its last number looks like a file without a final line end.
     end = {".npz": len(content), ".bin": len(content) - 1, ".txt": content.rfind(b" ") + 2}[suffix]
     for size in range(end):
@@ -191,12 +193,12 @@ def test_compressed_files_and_a_limit_give_the_first_vectors(suffix, limit):
     }
     for ending, packed in files.items():
         path = write_file("v" + ending, packed)
-        assert_holds(path, MODEL["words"][:limit], MODEL["vectors"][:limit], limit=limit)
+        assert_contains(path, MODEL["words"][:limit], MODEL["vectors"][:limit], limit=limit)
 
 
 def test_a_limit_selects_the_most_frequent_words_of_an_unsorted_model():
     embeddings.save("v.npz", {"words": "abc", "vectors": [[1], [2], [3]], "counts": [1, 5, 9]})
-    assert_holds("v.npz", "cb", [[3], [2]], limit=2)
+    assert_contains("v.npz", "cb", [[3], [2]], limit=2)
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
@@ -228,7 +230,7 @@ def test_excessive_expansion_is_rejected(monkeypatch):
     ],
 )
 def test_unusual_rows_are_read_and_convert_to_npz(content, words):
-    assert_holds(write_file("v.txt", content), words, [[1, 2]] * len(words))
+    assert_contains(write_file("v.txt", content), words, [[1, 2]] * len(words))
     embeddings.save("v.npz", {"words": words, "vectors": [[1, 2]] * len(words)})
     assert embeddings.load_vectors("v.npz")[0] == words
 
@@ -236,7 +238,7 @@ def test_unusual_rows_are_read_and_convert_to_npz(content, words):
 @pytest.mark.parametrize("name, content", [("v.txt", TEXT.encode()), ("v.bin", BINARY)])
 def test_an_empty_word_is_skipped_with_a_note(name, content):
     with pytest.warns(UserWarning, match="skipped 1 rows"):
-        assert_holds(write_file(name, content.replace(b"dog", b"")), ["café"], [[1, -2.5]])
+        assert_contains(write_file(name, content.replace(b"dog", b"")), ["café"], [[1, -2.5]])
 
 
 @pytest.mark.parametrize("name, content", [("v.txt", TEXT.encode()), ("v.bin", BINARY)])
@@ -244,7 +246,7 @@ def test_a_file_shorter_than_its_header_names_the_limit_that_opens_it(name, cont
     write_file(name, b"3" + content[1:])
     with pytest.raises(ValueError, match="--limit 2"):
         embeddings.load_vectors(name)
-    assert_holds(name, ["café", "dog"], [[1, -2.5], [3, 4]], limit=2)
+    assert_contains(name, ["café", "dog"], [[1, -2.5], [3, 4]], limit=2)
 
 
 def test_no_label_for_the_projector_is_blank():
@@ -284,7 +286,7 @@ def test_an_oversized_header_allocates_nothing(suffix):
 )
 def test_any_damage_gives_finite_vectors_or_a_clear_error(suffix, edits):
     content = bytearray(save_to_bytes(suffix or ".bin"))
-    assert_holds(write_file("v" + suffix, bytes(content)), **MODEL)
+    assert_contains(write_file("v" + suffix, bytes(content)), **MODEL)
     for offset, removed, inserted in edits:
         content[offset % len(content) : offset % len(content) + removed] = inserted
     try:
@@ -308,4 +310,4 @@ def test_saving_follows_a_link_and_keeps_the_permissions():
     os.symlink("private.txt", "link.txt")
     embeddings.save("link.txt", MODEL)
     assert os.path.islink("link.txt") and os.stat("private.txt").st_mode & 0o777 == 0o600
-    assert_holds("private.txt", **MODEL)
+    assert_contains("private.txt", **MODEL)

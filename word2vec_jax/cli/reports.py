@@ -54,9 +54,9 @@ def select_example_words(model: Model) -> list[int]:
     candidates = np.argsort(-model["counts"], kind="stable")[ranks]
     unit = queries.normalize_rows(model["vectors"][candidates])
     cosines = unit @ unit.T
-    tightness = np.sort(cosines)[:, -4:].sum(axis=1)
+    similarity_sums = np.sort(cosines)[:, -4:].sum(axis=1)
     selected: list[int] = []
-    for word in np.argsort(-tightness, kind="stable"):
+    for word in np.argsort(-similarity_sums, kind="stable"):
         if len(selected) < 3 and (cosines[word, selected] < 0.5).all():
             selected.append(word)
     return candidates[selected].tolist()

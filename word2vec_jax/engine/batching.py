@@ -32,7 +32,7 @@ def get_window_weights(distances: np.ndarray, window: int) -> np.ndarray:
 
 
 def read_blocks(data: Word2VecData, starts: np.ndarray) -> np.ndarray:
-    """About BLOCK_SIZE ids from each start. Only a line past MAX_BOUNDARY_OFFSET can be split."""
+    """About BLOCK_SIZE ids from each start. A line of up to MAX_BOUNDARY_OFFSET stays whole."""
     blocks = np.zeros((len(starts), 1 + BLOCK_SIZE + MAX_BOUNDARY_OFFSET), np.int32)
     with read_lock:
         for block, start in zip(blocks, starts.tolist(), strict=True):
@@ -107,7 +107,7 @@ def generate_parts(
             noise.reshape(part_count, shape.groups, noise_count),
         )
 
-    for number, buffer in enumerate(parallel.map_ahead(load_buffer, range(len(buffers)))):
+    for number, buffer in enumerate(parallel.map_with_prefetch(load_buffer, range(len(buffers)))):
         for part, arrays in enumerate(zip(*buffer, strict=True)):
             yield Batch(*arrays), (number + part / len(buffer.ids)) / len(buffers)
 

@@ -19,14 +19,16 @@ def scatter_add_fixed_point(array: Array, ids: Array, values: Array) -> Array:
     order. An integer sum does not, so they are summed in fixed point, at the id's last position.
     """
     positions, zeros = jnp.arange(len(ids), dtype=jnp.int32), jnp.zeros(len(ids), jnp.int32)
-    lasts = jnp.zeros(len(array), jnp.int32).at[ids].max(positions)[ids]
+    last_positions = jnp.zeros(len(array), jnp.int32).at[ids].max(positions)[ids]
     matrix = values.reshape(len(ids), -1)
     _, exponents = jnp.frexp(abs(matrix).max(axis=1) + 1e-20)
-    bounds = zeros.at[lasts].add(1) * jnp.exp2((zeros - 99).at[lasts].max(exponents).astype("f4"))
+    bounds = zeros.at[last_positions].add(1) * jnp.exp2(
+        (zeros - 99).at[last_positions].max(exponents).astype("f4")
+    )
     units = bounds[:, None] / 2**30  # so that no sum overflows
-    integers = jnp.round(matrix / units[lasts]).astype(jnp.int32)
-    sums = (jnp.zeros_like(integers).at[lasts].add(integers) * units).reshape(values.shape)
-    unique_ids = jnp.where(lasts == positions, ids, len(array) + positions)
+    integers = jnp.round(matrix / units[last_positions]).astype(jnp.int32)
+    sums = (jnp.zeros_like(integers).at[last_positions].add(integers) * units).reshape(values.shape)
+    unique_ids = jnp.where(last_positions == positions, ids, len(array) + positions)
     return array.at[unique_ids].add(sums, mode="drop", unique_indices=True)
 
 
@@ -37,9 +39,13 @@ def scatter_add_fixed_point(array: Array, ids: Array, values: Array) -> Array:
     compiler_options=losses.COMPILER_OPTIONS,
 )
 def compute_step(
-    tables: list[Table], paths: TreePaths | None, parts: Batch, rate: Array,
-    objective: Objective, add: adagrad.ScatterAdd,
-) -> tuple[list[Table], Array]:  # fmt: skip
+    tables: list[Table],
+    paths: TreePaths | None,
+    parts: Batch,
+    rate: Array,
+    objective: Objective,
+    add: adagrad.ScatterAdd,
+) -> tuple[list[Table], Array]:
     compute = partial(losses.compute_gradients, *([table.rows] for table in tables), paths)
     sums, gradients = jax.vmap(lambda part: compute(part, objective))(parts)
     gradients = jax.tree.map(lambda array: jax.lax.collapse(array, 0, 2), gradients)

@@ -1,7 +1,7 @@
 """The Huffman tree of hierarchical softmax.
 
 With V words, nodes 0 to V - 2 are the inner nodes, the heaviest first, so 0 is the root. Word w is
-node V - 1 + w. children[n] holds the child for the label 0, then the child for the label 1.
+node V - 1 + w. children[n] is the child for the label 0, then the child for the label 1.
 """
 
 from collections import deque

@@ -54,8 +54,8 @@ def gather(table: Shards, ids: Array) -> Array:
     rows = table[0].at[indices].get(mode="promise_in_bounds")
     for number, shard in enumerate(table[1:], 1):
         is_owner = ids % len(table) == number
-        own_rows = shard.at[indices * is_owner].get(mode="promise_in_bounds")
-        rows = jnp.where(is_owner[..., None], own_rows, rows)
+        shard_rows = shard.at[indices * is_owner].get(mode="promise_in_bounds")
+        rows = jnp.where(is_owner[..., None], shard_rows, rows)
     return rows
 
 
@@ -92,8 +92,8 @@ def compute_target_loss(
     outputs = gather(table, ids)  # (R, L, K, D)
     weights, positives = abs(signs), signs > 0  # (R, L, K); a sign of 0 is padding
     if objective.model == "skipgram":  # each h is scored with the outputs of its neighbours
-        near = targets[:, :, None, :]  # (R, L, 1, L)
-        labels = near * weights[..., None], near * positives[..., None]
+        pair_weights = targets[:, :, None, :]  # (R, L, 1, L)
+        labels = pair_weights * weights[..., None], pair_weights * positives[..., None]
         loss, d_outputs, d_h = compute_pairwise_loss(outputs, h, *labels, objective.offset)
         return loss, make_gradient(ids, d_outputs), d_h
     scores = jnp.einsum("rld,rlkd->rlk", h, outputs) - objective.offset
@@ -130,9 +130,9 @@ def compute_hierarchical_loss(
     nodes, signs, top_signs = (gather([array], ids) for array in paths)
     loss, gradient, d_h = compute_target_loss(table, nodes, signs, h, targets, objective)
     top_ids = jnp.arange(top_signs.shape[-1], dtype=np.int32)[None]
-    spread = jnp.matmul if objective.model == "skipgram" else jnp.multiply
+    apply_targets = jnp.matmul if objective.model == "skipgram" else jnp.multiply
     weights, positive_weights = (
-        spread(targets, mask.astype(h.dtype)).reshape(1, -1, top_ids.size)
+        apply_targets(targets, mask.astype(h.dtype)).reshape(1, -1, top_ids.size)
         for mask in (top_signs != 0, top_signs > 0)
     )
     flat, outputs = h.reshape(1, -1, h.shape[-1]), gather(table, top_ids)

@@ -15,7 +15,7 @@ def create_pool() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(count_cores())
 
 
-def map_ahead[T, U](function: Callable[[T], U], items: Iterable[T]) -> Iterator[U]:
+def map_with_prefetch[T, U](function: Callable[[T], U], items: Iterable[T]) -> Iterator[U]:
     """Like map, but compute the next few results on other threads meanwhile."""
     with create_pool() as pool:
         yield from pool.map(function, items, buffersize=min(count_cores(), MAX_PREFETCH))

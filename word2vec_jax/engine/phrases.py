@@ -13,22 +13,21 @@ import numpy as np
 
 from word2vec_jax.engine import parallel
 from word2vec_jax.engine.types import Phrases
-from word2vec_jax.engine.word_ids import LINE_END
+from word2vec_jax.engine.word_ids import HASH_FACTOR, LINE_END
 from word2vec_jax.schemas import Word2VecModel
 
 MIN_NPMI = 0.5
 MIN_PAIR_COUNT = 5
-# Multiplying by an odd number is invertible modulo 2**64, and spreads the keys evenly over ranges.
-SPREAD = np.uint64(0x9E3779B97F4A7C15)
-UNSPREAD = np.uint64(pow(int(SPREAD), -1, 2**64))
+# HASH_FACTOR spreads the keys evenly over ranges. It is odd, and so invertible modulo 2**64.
+INVERSE_HASH_FACTOR = np.uint64(pow(int(HASH_FACTOR), -1, 2**64))
 
 
 def make_keys(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    return (first.astype(np.uint64) << np.uint64(32) | second.astype(np.uint64)) * SPREAD
+    return (first.astype(np.uint64) << np.uint64(32) | second.astype(np.uint64)) * HASH_FACTOR
 
 
 def split_keys(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    return np.divmod((keys * UNSPREAD).view(np.int64), 2**32)
+    return np.divmod((keys * INVERSE_HASH_FACTOR).view(np.int64), 2**32)
 
 
 def count_pairs(
@@ -56,11 +55,11 @@ def count_pairs(
         return b"".join(parts)
 
     offsets = []  # for each chunk, where each range of keys starts in the file
-    for rows in parallel.map_ahead(count_chunk, chunks):
+    for rows in parallel.map_with_prefetch(count_chunk, chunks):
         starts = np.append(np.searchsorted(rows[:, 0], boundaries), len(rows))
         offsets.append(spill_file.tell() + 16 * starts)
         spill_file.write(rows.tobytes())
-    return parallel.map_ahead(merge_range, map(read_range, range(chunk_count)))
+    return parallel.map_with_prefetch(merge_range, map(read_range, range(chunk_count)))
 
 
 def score_pairs(
@@ -106,7 +105,7 @@ def join_ids(chunks: Iterable[np.ndarray], triples: np.ndarray) -> Iterator[np.n
         return ids, positions[is_match], joined_ids[rows[is_match]]
 
     is_consumed = False  # whether this chunk's first id ended a phrase in the previous chunk
-    for ids, positions, new_ids in parallel.map_ahead(match_chunk, chunks):
+    for ids, positions, new_ids in parallel.map_with_prefetch(match_chunk, chunks):
         positions, new_ids = (array[positions >= is_consumed] for array in (positions, new_ids))
         selected, ids, is_kept = select_leftmost(positions), ids.copy(), np.ones(len(ids), bool)
         ids[positions[selected]] = new_ids[selected]
@@ -117,7 +116,7 @@ def join_ids(chunks: Iterable[np.ndarray], triples: np.ndarray) -> Iterator[np.n
 
 
 def parse_phrases(model: Word2VecModel | None) -> Phrases:
-    """The phrases of a model, which holds them as JSON."""
+    """The phrases of a model, which stores them as JSON."""
     try:
         passes = json.loads(model.get("phrases", "[]")) if model else []
         return [[(str(first), str(second)) for first, second in pairs] for pairs in passes]

@@ -33,10 +33,10 @@ def update_shard(
     shard: Table, number: int, gradients: list[Gradient], rate: Array, count: int
 ) -> Table:
     """Update shard `number` of `count`. The ids of the others become -1, which is dropped."""
-    own = [
+    shard_gradients = [
         g._replace(ids=jnp.where(g.ids % count == number, g.ids // count, -1)) for g in gradients
     ]
-    return adagrad.update_table(shard, own, rate, adagrad.scatter_add)
+    return adagrad.update_table(shard, shard_gradients, rate, adagrad.scatter_add)
 
 
 def split_off_shard(table: Table, number: int, count: int) -> Table:

@@ -34,7 +34,7 @@ class WordIds(dict[str, int]):
         ids = np.fromiter(map(self.__getitem__, words), np.int32)
         if len(self) > limits.MAX_VOCABULARY_SIZE:
             raise ValueError(
-                f"the text is past the limit of {limits.MAX_VOCABULARY_SIZE:,} distinct words: "
+                f"the text exceeds the limit of {limits.MAX_VOCABULARY_SIZE:,} distinct words: "
                 "remove identifiers and other noise, or use a part of it"
             )
         return ids
@@ -44,13 +44,11 @@ class Lookup(NamedTuple):
     ids: np.ndarray  # of all tokens; arbitrary for the misses
     is_miss: np.ndarray
     tokens: list[str]  # the misses
-    keys: (
-        np.ndarray
-    )  # (3, misses): each one's two halves and its slot, which is 0 if it is too long
+    keys: np.ndarray  # (3, misses): each one's two halves, and its slot or 0 if it is too long
 
 
 class Tokenizer:
-    """A token is what lies between spaces and ASCII separators. It holds any number of words."""
+    """A token is what lies between spaces and ASCII separators. It contains any number of words."""
 
     def __init__(self, word_ids: WordIds, split_words: Callable[[str], list[str]]) -> None:
         self.word_ids, self.split_words = word_ids, functools.lru_cache(1 << 17)(split_words)
@@ -88,12 +86,12 @@ class Tokenizer:
         counts = np.fromiter(map(len, words), np.intp)
 
         low, high, slots = lookup.keys
-        free = np.flatnonzero((counts == 1) & (slots > 0) & (self.low[slots] == 0))
-        slots, firsts = np.unique(slots[free], return_index=True)
-        free = free[firsts]
+        empty_indices = np.flatnonzero((counts == 1) & (slots > 0) & (self.low[slots] == 0))
+        slots, first_positions = np.unique(slots[empty_indices], return_index=True)
+        empty_indices = empty_indices[first_positions]
         # A slot is written once, and low is last: search_cache reads it first, on other threads.
-        self.ids[slots] = new_ids[counts.cumsum()[free] - 1]
-        self.high[slots], self.low[slots] = high[free], low[free]
+        self.ids[slots] = new_ids[counts.cumsum()[empty_indices] - 1]
+        self.high[slots], self.low[slots] = high[empty_indices], low[empty_indices]
 
         repeats = np.ones(len(lookup.ids), np.intp)
         repeats[lookup.is_miss] = counts
@@ -102,7 +100,7 @@ class Tokenizer:
         return ids
 
     def encode(self, pieces: Iterable[str]) -> Iterator[np.ndarray]:
-        return map(self.resolve_misses, parallel.map_ahead(self.search_cache, pieces))
+        return map(self.resolve_misses, parallel.map_with_prefetch(self.search_cache, pieces))
 
 
 def encode_token_lists(word_ids: WordIds, sentences: Iterable[Iterable]) -> Iterator[np.ndarray]:
@@ -117,5 +115,7 @@ def encode_token_lists(word_ids: WordIds, sentences: Iterable[Iterable]) -> Iter
             if not isinstance(word, str):
                 raise TypeError(f"the token {word!r} is not a string: convert it with str()")
             if not limits.is_writable_word(word):
-                raise ValueError(f"the token {word[:50]!r} is empty, too long or holds a line end")
+                raise ValueError(
+                    f"the token {word[:50]!r} is empty, too long or contains a line end"
+                )
         yield ids

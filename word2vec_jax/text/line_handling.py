@@ -21,7 +21,7 @@ def align_to_words(chunks: Iterable[str]) -> Iterator[str]:
             text = "".join(pending)
             if FIRST_WORD.match(text).end() > limits.MAX_WORD_LENGTH:  # type: ignore[union-attr]
                 raise ValueError(
-                    f"the text runs past the limit of {limits.MAX_WORD_LENGTH:,} characters "
+                    f"the text exceeds the limit of {limits.MAX_WORD_LENGTH:,} characters "
                     "without a space: split it into words first"
                 )
             rest = "" if text[-1].isspace() else text.rsplit(None, 1)[-1]
@@ -51,7 +51,7 @@ def warn_of_wrapped_lines(text: str) -> None:
             for line, following in itertools.pairwise(lines)
         )
         if wrapped > len(widths) / 3:
-            message = "the text is hard-wrapped, and windows stop at line ends: add --paragraphs"
+            message = "the text is hard-wrapped, and windows stop at line ends: pass --paragraphs"
             warnings.warn(message, stacklevel=2)
 
 

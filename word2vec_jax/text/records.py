@@ -11,7 +11,7 @@ from word2vec_jax.errors import FileFormatError
 
 def create_missing_field_error(where: str, field: str, names: Iterable[str]) -> FileFormatError:
     present = ", ".join(repr(name[:50]) for name in itertools.islice(names, 50)) or "none"
-    return FileFormatError(f"{where} has no field {field!r}; give --field one of: {present}")
+    return FileFormatError(f"{where} has no field {field!r}; pass --field one of: {present}")
 
 
 def read_json_field(lines: Iterator[str], field: str) -> Iterator[str]:

@@ -48,7 +48,7 @@ def split_documents(documents: Iterable[str]) -> Iterator[str]:
     """Cut strings into chunks like those of a file. Each string ends a paragraph."""
     for text in documents:
         text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", " ") + "\n\n"
-        if not text.isascii():  # a str may hold half of a surrogate pair
+        if not text.isascii():  # a str may contain half of a surrogate pair
             text = text.encode(errors="replace").decode().replace("\ufeff", "")
         yield from (
             text[i : i + line_handling.PIECE_LENGTH]
@@ -86,13 +86,13 @@ def read_corpus(
 
 
 def collect_pieces(pieces: Iterable[str]) -> list[str]:
-    """Hold a whole text in memory, up to the limit."""
+    """Keep a whole text in memory, up to the limit."""
     result, length = [], 0
     for piece in pieces:
         result.append(piece)
         if (length := length + len(piece)) > limits.MAX_TEXT_LENGTH + 2:
             raise ValueError(
-                f"the text is past the limit of {limits.MAX_TEXT_LENGTH:,} characters that "
+                f"the text exceeds the limit of {limits.MAX_TEXT_LENGTH:,} characters that "
                 "are held in memory: use a part of it (word2vec.py trains on text of any size)"
             )
     return result

@@ -4,7 +4,7 @@ import itertools
 import warnings
 from collections.abc import Mapping
 
-import regex
+lazy import regex
 
 from word2vec_jax import limits
 
@@ -28,10 +28,10 @@ def warn_of_unsegmented_text(counts: Mapping[str, int], is_error: bool) -> None:
 def check_vocabulary(counts: Mapping[str, int], is_empty: bool, min_count: int) -> None:
     """Reject an empty vocabulary, with its likely cause. counts may be that of the first words."""
     if not counts:
-        raise ValueError("the text has no words: give a file with some text in it")
+        raise ValueError("the text has no words: pass a file that contains text")
     warn_of_unsegmented_text(counts, is_error=is_empty)
     if is_empty:
-        raise ValueError(f"no word occurs {min_count} times: lower --min-count or give more text")
+        raise ValueError(f"no word occurs {min_count} times: lower --min-count or use more text")
 
 
 def check_text(counts: Mapping[str, int], min_count: int, window: int = 0) -> None:
@@ -43,5 +43,5 @@ def check_text(counts: Mapping[str, int], min_count: int, window: int = 0) -> No
     if kept < span:
         raise ValueError(
             f"a window needs {span} words and there are {kept}: "
-            "give more text, or lower --window or --min-count"
+            "use more text, or lower --window or --min-count"
         )
