@@ -8,6 +8,7 @@ import hypothesis
 import numpy as np
 import pytest
 
+from word2vec_jax.engine import planning, steppers
 from word2vec_jax.text import sources
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -125,3 +126,23 @@ def run_failing(run_command, capsys):
         return line
 
     return run_failing
+
+
+@pytest.fixture(params=["fused", "threaded"])
+def use_each_stepper(request, monkeypatch):
+    """Train in steps of one part, as on a page of text, or of several, as on any real corpus."""
+    is_threaded, part_counts = request.param == "threaded", []
+    stepper_type = steppers.ThreadedStepper if is_threaded else steppers.FusedStepper
+    run_step = stepper_type.run_step
+
+    def record_step(stepper, parts, lr):
+        part_counts.append(len(parts))
+        return run_step(stepper, parts, lr)
+
+    monkeypatch.setattr(stepper_type, "run_step", record_step)
+    monkeypatch.setattr(steppers, "FusedStepper" if is_threaded else "ThreadedStepper", None)
+    if is_threaded:
+        monkeypatch.setattr(planning, "PART_TOKENS", dict.fromkeys(LOSSES, 16))
+        monkeypatch.setattr(planning, "GROUP_TOKENS", 32)
+    yield
+    assert part_counts and (min(part_counts) > 1) == is_threaded

@@ -18,7 +18,7 @@ from conftest import (
 import cbow
 import dataprocessing as dp
 import embeddings
-from word2vec_jax.teaching import batches, evaluation
+from word2vec_jax.teaching import batches, evaluation, optimizers
 
 GROUPS = [
     "captain sailor merchant fisherman",
@@ -289,3 +289,16 @@ def test_a_batch_too_big_for_memory_is_rejected(run_failing):
 
 def test_a_missing_optax_gives_the_install_command():
     assert "pip install optax" in run_without_package("optax", "cbow.py", "--optimizer", "adam")
+
+
+@pytest.mark.parametrize("N, V, epochs", [(500, 300, 300), (10**5, 10**4, 20), (10**7, 10**4, 1)])
+def test_the_default_epochs_follow_the_documented_formula(N, V, epochs):
+    assert cbow.choose_epochs({"centers": range(N), "Word2Idx": range(V)}) == epochs
+
+
+@pytest.mark.parametrize(
+    "optimizer, batch_size, lr",
+    [("sgd", 512, 1), ("sgd", 32, 0.25), ("adam", 512, 0.003), ("rmsprop", 32, 0.0015)],
+)
+def test_the_default_rate_follows_the_documented_formula(optimizer, batch_size, lr):
+    assert optimizers.choose_lr(optimizer, batch_size) == pytest.approx(lr)

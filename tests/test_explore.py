@@ -180,3 +180,15 @@ def test_bad_questions_are_rejected(plane, run_failing, arguments, cause):
     write_file("two.txt", "word1,word2,score,rating\nman,queen,2,3\n")
     write_file("empty.txt", "# nothing\n")
     assert cause in run_failing(explore, "plane.txt", *arguments.split())
+
+
+def test_analogies_over_several_blocks_of_words_match_a_search_for_each_question():
+    rng = np.random.default_rng(0)
+    unit = explore.space_of(map(str, range(5000)), rng.normal(size=(5000, 6)))["unit"]
+    canonical_indices = np.arange(5000) % 4000  # the last 1,000 words are case variants
+    questions, expected = rng.integers(4000, size=(150, 3)), []
+    for a, b, c in questions:
+        scores = unit @ (unit[b] + unit[c] - unit[a])
+        scores[np.isin(canonical_indices, [a, b, c])] = -np.inf
+        expected.append(canonical_indices[scores.argmax()])
+    assert wordscores.answer_analogies(unit, canonical_indices, questions).tolist() == expected

@@ -140,3 +140,15 @@ def test_bad_input_is_rejected(run_failing):
         skipgram, "--predict", "captian", "--save", write_file("m.npz", "old")
     )
     assert "each line" in run_failing(skipgram, write_file("list.txt", "one\nword\na\nline\n"))
+
+
+@pytest.mark.parametrize(
+    "window, dim, alpha", [(5, 20, 0.05), (2, 5, 0.05), (10, 20, 0.025), (10, 80, 0.0125)]
+)
+def test_the_default_rate_follows_the_documented_formula(window, dim, alpha):
+    assert skipgram.choose_alpha(window, dim) == pytest.approx(alpha)
+
+
+@pytest.mark.parametrize("T, V, epochs", [(500, 300, 50), (10**5, 10**4, 12), (10**7, 10**4, 2)])
+def test_the_default_epochs_follow_the_documented_formula(T, V, epochs):
+    assert skipgram.choose_epochs({"T": T, "Word2Idx": range(V)}) == epochs

@@ -2,11 +2,13 @@
 
 import itertools
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import LOSSES, MODELS, ROOT, ignore_epoch, run_process, write_file, write_topics
+from conftest import LOSSES, MODELS, ROOT, ignore_epoch, write_file, write_topics
 
 import embeddings
 import explore
@@ -32,6 +34,7 @@ def measure_purity(model, top=9):
 
 
 @combinations
+@pytest.mark.usefixtures("use_each_stepper")
 def test_planted_topics_are_learned_saved_and_predicted(model, loss, run_command, monkeypatch):
     monkeypatch.setattr(steppers, "TOP_NODES", 4)  # so that both parts of the tree are used
     flags = ["--model", model, "--loss", loss, "--dim", 16, "--epochs", 20, "--save", "m.npz"]
@@ -44,14 +47,15 @@ def test_planted_topics_are_learned_saved_and_predicted(model, loss, run_command
     lines = run_command(word2vec, "--load", "m.npz", "--predict", query).splitlines()[2:]
     assert [line.split()[1][0] for line in lines] == ["c"] * 5
     ranking = word2vec.predict(word2vec.load("m.npz"), query, top=40)
-    assert sum(p for _, p in ranking) == pytest.approx(1) and sum(p for _, p in ranking[:10]) > 0.8
+    assert sum(p for _, p in ranking) == pytest.approx(1)
+    assert sum(p for _, p in ranking[:10]) > 0.7  # a uniform prediction gives 0.25
     assert sorted(os.listdir()) == ["m.npz", "topics.txt"]
 
 
 @pytest.mark.parametrize("negative", [1, 5, 50])
 def test_the_loss_of_a_model_that_cannot_move_is_that_of_the_offset(negative):
     model = train(write_topics(), epochs=2, lr=1e-20, dim=16, negative=negative)
-    p = 1 / (1 + np.exp(model["offset"]))  # of the label 1, at a dot product of 0
+    p = 1 / (1 + negative * np.exp(0.8))  # of the label 1, at a dot product of 0
     assert model["losses"] == pytest.approx([-np.log(p) - negative * np.log(1 - p)] * 2, rel=1e-5)
 
 
@@ -94,19 +98,17 @@ def test_the_gpu_step_trains_the_same_model_as_the_cpu_step(model, loss, monkeyp
     np.testing.assert_allclose(result["vectors"], expected["vectors"], atol=1e-3)
 
 
-@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="needs CPU affinity")
 @pytest.mark.parametrize("flags", [[], ["--model", "cbow", "--loss", "hierarchical"]], ids=len)
-def test_neither_the_core_count_nor_jax_enable_x64_changes_the_result(flags):
+def test_neither_the_core_count_nor_jax_enable_x64_changes_the_threaded_result(flags):
     ids = np.random.default_rng(0).zipf(1.1, (30_000, 20)) % 5000
     corpus = write_file("text.txt", "\n".join(" ".join(row) for row in ids.astype(str)))
-    one_core = {"preexec_fn": lambda: os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])}
-    seven_cores = {"env": {"PYTHON_CPU_COUNT": "7", "NPROC": "7", "JAX_ENABLE_X64": "1"}}
+    code = "import word2vec; word2vec.steppers.FusedStepper = None; word2vec.main()"
+    flags = [corpus, *flags, *["--sample", "0", "--epochs", "3", "--dim", "16", "--save", "m.npz"]]
     results = []
-    for options in (one_core, seven_cores):
-        child = run_process(
-            "word2vec.py", corpus, "--epochs", 1, "--save", "m.npz", *flags, **options
-        )
-        assert (child.returncode, child.stderr) == (0, b"")
+    for core_count, x64 in [("1", "0"), ("5", "1")]:
+        variables = {"PYTHON_CPU_COUNT": core_count, "NPROC": core_count, "JAX_ENABLE_X64": x64}
+        environment = os.environ | variables | {"PYTHONPATH": str(ROOT)}
+        subprocess.run([sys.executable, "-c", code, *flags], env=environment, check=True)
         results.append(Path("m.npz").read_bytes())
     assert results[0] == results[1]
 

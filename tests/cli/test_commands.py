@@ -255,11 +255,14 @@ def test_a_disk_that_fills_during_a_save_leaves_the_earlier_file():
 
 @pytest.mark.parametrize(
     "modules, forbidden",
-    [("explore, visualize, embeddings", {"jax", "nltk", "scipy"}), ("skipgram", {"jax"})],
+    [("explore, visualize, embeddings", {"jax", "nltk", "scipy"}), ("skipgram, word2vec", {"jax"})],
 )
 def test_scripts_import_only_what_they_need_and_do_no_work(modules, forbidden):
-    code = f"import gc, sys, {modules}; assert gc.isenabled(); print(*sys.modules)"
-    output = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True)
+    code = (
+        "import signal, sys; handler = signal.getsignal(signal.SIGINT); "
+        f"import {modules}; assert signal.getsignal(signal.SIGINT) is handler; print(*sys.modules)"
+    )
+    output = subprocess.check_output([sys.executable, "-c", code, "--help"], cwd=ROOT, text=True)
     assert len(output.splitlines()) == 1 and not forbidden & set(output.split())
 
 

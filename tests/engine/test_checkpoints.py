@@ -41,7 +41,8 @@ def list_epochs(output):
     return [line for line in output.splitlines() if line.startswith("Epoch")]
 
 
-@pytest.mark.parametrize("suffix", vector_files.WRITABLE)
+@pytest.mark.usefixtures("use_each_stepper")
+@pytest.mark.parametrize("suffix", [".npz", ".bin", ".tsv"])
 def test_a_resumed_run_ends_as_an_uninterrupted_one(suffix, run_command, interrupt_command):
     loss = "hierarchical" if suffix == ".npz" else "negative"
     flags = [write_topics(), *FLAGS, "--loss", loss, "--save"]

@@ -95,14 +95,36 @@ def test_a_step_descends_the_pairwise_loss_with_offset_and_weight_decay(
     def compute_objective():
         return compute_sums()[0] + 0.3 / 2 * use_counts @ (rows**2).sum(axis=1)
 
-    tables = [Table(np.float32(part), np.full(len(part), 50, "f4")) for part in np.split(rows, [7])]
+    # One step's squares vanish beside these accumulators, so each row's rate is lr / 1e5.
+    tables = [
+        Table(np.float32(part), np.full(len(part), 1e10, "f4")) for part in np.split(rows, [7])
+    ]
     stepper_type = threaded_step.ThreadedStepper if step == "threaded" else fused_step.FusedStepper
     stepper = stepper_type(tables, paths, Objective(model, 2, 3, offset, 0.3))
-    assert np.asarray(stepper.run_step(parts, 0.7)) == pytest.approx(compute_sums(), rel=1e-5)
-    new_rows, accumulators = map(np.concatenate, zip(*stepper.get_tables(), strict=True))
-    gradient = (rows - new_rows) * np.sqrt(accumulators)[:, None] / 0.7
+    assert np.asarray(stepper.run_step(parts, 1e4)) == pytest.approx(compute_sums(), rel=1e-5)
+    gradient = (rows - np.concatenate([table.rows for table in stepper.get_tables()])) / 0.1
     expected = compute_finite_differences(compute_objective, rows)
     np.testing.assert_allclose(gradient, expected, atol=2e-4)
+
+
+@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("stepper_type", [threaded_step.ThreadedStepper, fused_step.FusedStepper])
+def test_a_row_used_once_adds_the_mean_square_of_its_gradient_before_it_moves(model, stepper_type):
+    ids = np.arange(28, dtype=np.int32)
+    batch = Batch(ids[:20].reshape(2, 2, 5), LINES.reshape(2, 2, 5), ids[20:].reshape(2, 4))
+    rows = np.float32(np.random.default_rng(0).normal(size=(56, 3))).astype(float)
+    gradient = compute_finite_differences(
+        lambda: compute_reference_loss(rows[:28], rows[28:], batch, model, None, 1.3)[0], rows
+    )
+    tables = [Table(np.float32(part), np.full(28, 2, "f4")) for part in np.split(rows, 2)]
+    stepper = stepper_type(tables, None, Objective(model, 2, 3, 1.3, 0.0))
+    stepper.run_step([batch], 0.7)
+    new_rows, accumulators = map(np.concatenate, zip(*stepper.get_tables(), strict=True))
+    expected = 2 + (gradient**2).mean(axis=1)
+    np.testing.assert_allclose(accumulators, expected, rtol=1e-4)
+    np.testing.assert_allclose(
+        new_rows, rows - 0.7 * gradient / expected[:, None] ** 0.5, atol=1e-4
+    )
 
 
 def test_adagrad_adds_up_repeated_rows_and_their_squares():
