@@ -10,6 +10,7 @@ import embeddings
 import wordscores
 from word2vec_jax import argument_checks, limits, queries
 from word2vec_jax.cli import command, flags, reports
+from word2vec_jax.errors import InputError
 from word2vec_jax.formats import vector_files
 from word2vec_jax.schemas import Ranking, Space, StrPath
 
@@ -20,9 +21,9 @@ def space_of(words: Iterable[str], vectors: Any, copy: bool = True) -> Space:
     """Prepare words and their (V, D) vectors for queries."""
     words, unit = list(words), np.array(vectors, np.float32, copy=copy or None)
     if unit.ndim != 2 or len(unit) != len(words) or not unit.size:
-        raise ValueError(f"{len(words)} words need one vector each, not the shape {unit.shape}")
+        raise InputError(f"{len(words)} words need one vector each, not the shape {unit.shape}")
     if copy and not limits.is_finite(unit):
-        raise ValueError("the vectors contain NaN or infinity: remove those words")
+        raise InputError("the vectors contain NaN or infinity: remove those words")
     return Space(
         words=words, Word2Idx=queries.build_index(words), unit=queries.normalize_rows(unit)
     )
@@ -45,7 +46,7 @@ def sum_query(space: Space, query: Any) -> tuple[np.ndarray, list[int]]:
         elif (vector := np.asarray(item)).dtype.kind not in "fiu":
             raise TypeError("a query must be a word, a list of words, or a vector")
         elif vector.shape != (dim,) or not limits.is_finite(vector):
-            raise ValueError(f"a query vector needs {dim} finite numbers, in the shape ({dim},)")
+            raise InputError(f"a query vector needs {dim} finite numbers, in the shape ({dim},)")
         else:
             total += vector
     return total + space["unit"][indices].sum(axis=0), indices
@@ -57,7 +58,7 @@ def similar(space: Space, query: Query, top: int = 10, minus: Query = ()) -> Ran
     added, added_words = sum_query(space, query)
     subtracted, subtracted_words = sum_query(space, minus)
     if not (excluded := added_words + subtracted_words) and not (added - subtracted).any():
-        raise ValueError("the query is empty or zero: pass a word, a list of words, or a vector")
+        raise InputError("the query is empty or zero: pass a word, a list of words, or a vector")
     direction = queries.normalize_rows(added - subtracted).astype(np.float32)
     cosines = space["unit"] @ direction
     cosines[excluded] = -np.inf
@@ -79,7 +80,7 @@ def odd_one_out(space: Space, words: Sequence[str]) -> str:
     """The word that lies farthest from the mean of them all."""
     indices = queries.get_word_indices(space, words)
     if len(indices) < 3:
-        raise ValueError("odd-one-out needs at least three words")
+        raise InputError("odd-one-out needs at least three words")
     unit = space["unit"][indices]
     return space["words"][indices[np.argmin(unit @ unit.mean(axis=0))]]
 
@@ -90,7 +91,7 @@ def average_vectors(space: Space, words: Iterable[str]) -> np.ndarray:
     words = argument_checks.check_strings(words, "the words")
     found = (queries.find_word_index(word, space["Word2Idx"], scan=False) for word in words)
     if not (indices := [index for index in found if index is not None]):
-        raise ValueError(f"none of the words {words[:5]} is in the vocabulary: pass known words")
+        raise InputError(f"none of the words {words[:5]} is in the vocabulary: pass known words")
     return space["unit"][indices].mean(axis=0)
 
 

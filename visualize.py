@@ -19,6 +19,7 @@ import embeddings
 import explore
 from word2vec_jax import limits, queries
 from word2vec_jax.cli import command, flags
+from word2vec_jax.errors import InputError
 from word2vec_jax.formats import atomic_write
 from word2vec_jax.schemas import Space, StrPath
 
@@ -34,7 +35,7 @@ def select_words(space: Space, words: Sequence[str], top: int | None) -> dict[in
     top = top or (NEIGHBOUR_COUNT if requested else WORD_COUNT)
     count = min(len(requested) * (top + 1) if requested else top, len(space["words"]))
     if count > MAX_LABELS:
-        raise ValueError(f"{count:,} words exceed a map's limit of {MAX_LABELS:,}: lower --top")
+        raise InputError(f"{count:,} words exceed a map's limit of {MAX_LABELS:,}: lower --top")
     if not requested:
         return dict.fromkeys(queries.select_content_ranks(len(space["words"]), count), 0)
     groups = {index: group for group, index in enumerate(requested)}
@@ -130,7 +131,7 @@ def loss_curve(model: Mapping[str, Any]) -> Figure:
     """The loss of each epoch and, for a full softmax, that of a uniform prediction."""
     losses = np.asarray(model.get("losses", []))
     if not len(losses):
-        raise ValueError("the file contains no losses: train at least one epoch, and save as .npz")
+        raise InputError("the file contains no losses: train at least one epoch, and save as .npz")
 
     figure = Figure((6.5, 4), layout="constrained")
     axes = figure.subplots(subplot_kw={"xlabel": "epoch", "ylabel": "loss"})
@@ -176,7 +177,7 @@ def main() -> None:
     atomic_write.check_suffix(args.save, METADATA)
     atomic_write.check_writable(args.save, [args.vectors])
     if args.loss and (args.words or args.top or args.method != "pca"):
-        raise ValueError("--loss draws a curve, not a map: omit --words, --top and --method")
+        raise InputError("--loss draws a curve, not a map: omit --words, --top and --method")
     command.disable_semaphores()
     if args.loss:
         figure = loss_curve(embeddings.load_model(args.vectors))

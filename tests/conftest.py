@@ -3,6 +3,7 @@ import subprocess
 import sys
 import tracemalloc
 from pathlib import Path
+from types import ModuleType
 
 import hypothesis
 import numpy as np
@@ -146,3 +147,14 @@ def use_each_stepper(request, monkeypatch):
         monkeypatch.setattr(planning, "GROUP_TOKENS", 32)
     yield
     assert part_counts and (min(part_counts) > 1) == is_threaded
+
+
+def edit_script(name, edits):
+    """Run a script's source with each key of edits replaced by its value. Returns the module."""
+    source = (ROOT / name).read_text(encoding="utf-8")
+    for original, replacement in edits.items():
+        assert source.count(original) == 1
+        source = source.replace(original, replacement)
+    module = ModuleType("edited")
+    exec(compile(source, name, "exec"), vars(module))
+    return module

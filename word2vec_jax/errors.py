@@ -1,4 +1,4 @@
-"""The project's exception types. Both are ValueErrors, like every other report of bad input."""
+"""The exception types of bad input, which a command reports in one line."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -6,11 +6,15 @@ from contextlib import contextmanager
 REMEDIES = {"read": "; check that it is the right file, and complete", "save": "; fix the model"}
 
 
-class TrainingError(ValueError):
+class InputError(ValueError):
+    """The user's input or settings are at fault, as opposed to a bug in the code."""
+
+
+class TrainingError(InputError):
     """Training failed, and would fail again with the same text and settings."""
 
 
-class FileFormatError(ValueError):
+class FileFormatError(InputError):
     """A file's content is invalid. name_file adds the file's name."""
 
 
@@ -21,4 +25,4 @@ def name_file(verb: str, path: object) -> Iterator[None]:
         yield
     except FileFormatError as error:
         remedy = "" if ";" in str(error) else REMEDIES[verb]
-        raise ValueError(f"cannot {verb} {path}: {error}{remedy}") from None
+        raise InputError(f"cannot {verb} {path}: {error}{remedy}") from None

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from word2vec_jax.errors import InputError
+
 MAX_WORD_LENGTH = 1_000_000  # characters without a space
 MAX_TEXT_LENGTH = 50_000_000  # characters in a text that is held in memory
 MAX_VOCABULARY_SIZE = 30_000_000  # distinct words in a corpus, including the rare ones
@@ -53,11 +55,11 @@ def check_settings(**settings: Any) -> None:
             continue
         if name in CHOICES:
             if value not in allowed:
-                raise ValueError(f"unknown {flag} {value!r}: use {', '.join(CHOICES[name])}")
+                raise InputError(f"unknown {flag} {value!r}: use {', '.join(CHOICES[name])}")
         elif isinstance(allowed[0], int) and not isinstance(value, int | np.integer):
-            raise ValueError(f"{flag} is {value!r}: use an integer")
+            raise InputError(f"{flag} is {value!r}: use an integer")
         elif not allowed[0] <= value <= allowed[1]:  # also true of NaN
-            raise ValueError(
+            raise InputError(
                 f"{flag} is {value}, outside its limits: use {allowed[0]:,} to {allowed[1]:,}"
             )
 
@@ -69,7 +71,7 @@ def check_options(options: Mapping[str, Any]) -> None:
 
 def check_size(name: str, shape: tuple[int, int], remedy: str, limit: int = MAX_ARRAY_SIZE) -> None:
     if math.prod(shape) > limit:
-        raise ValueError(
+        raise InputError(
             f"{name} would contain {shape[0]:,} x {shape[1]:,} numbers, "
             f"which exceeds the limit of {limit:,}: {remedy}"
         )
@@ -85,7 +87,7 @@ def is_writable_word(word: str) -> bool:
 
 def check_words_length(words: Collection[str]) -> None:
     if sum(map(len, words)) + len(words) - 1 > MAX_WORDS_LENGTH:
-        raise ValueError(
+        raise InputError(
             f"the words exceed an .npz file's limit of {MAX_WORDS_LENGTH:,} characters in all: "
             "raise --min-count, or save as .bin"
         )

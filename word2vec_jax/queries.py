@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 import numpy as np
 
 from word2vec_jax import argument_checks, limits
+from word2vec_jax.errors import InputError
 from word2vec_jax.schemas import Ranking, Space, Vocabulary
 from word2vec_jax.text import spelling
 
@@ -64,14 +65,14 @@ def suggest_words(word: str, words: Iterable[str]) -> list[str]:
 
 
 def get_word_index(word: str, Word2Idx: Mapping[str, int]) -> int:
-    """The word's index. An unknown word raises ValueError, with suggestions."""
+    """The word's index. An unknown word raises InputError, with suggestions."""
     if not isinstance(word, str):
         raise TypeError(f"a word must be a string, not {type(word).__name__}")
     if (index := find_word_index(word, Word2Idx)) is not None:
         return index
     suggestions = suggest_words(word, Word2Idx)
     remedy = f"did you mean {', '.join(suggestions)}?" if suggestions else "try another word"
-    raise ValueError(f"{word!r} is not in the vocabulary: {remedy}")
+    raise InputError(f"{word!r} is not in the vocabulary: {remedy}")
 
 
 def find_context(
@@ -81,7 +82,7 @@ def find_context(
     argument_checks.check_model(model)
     sides = BLANK.split(phrase)
     if len(sides) != 2:
-        raise ValueError('the phrase needs exactly one blank, as in "the old _ sailed home"')
+        raise InputError('the phrase needs exactly one blank, as in "the old _ sailed home"')
     left, right = (words_of(side, model["tokenized"]) for side in sides)
     known, unknown = [], []
     for side in (left[::-1], right):
@@ -92,7 +93,7 @@ def find_context(
                 known.append((index, distance))
     if not known:
         listed = f" (unknown: {', '.join(unknown)})" if unknown else ""
-        raise ValueError(f"no known word is near the blank{listed}: use words of the corpus")
+        raise InputError(f"no known word is near the blank{listed}: use words of the corpus")
     if unknown:
         warnings.warn(f"skipped, as not in the vocabulary: {', '.join(unknown)}", stacklevel=2)
     ids, distances = np.array(known).T

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import ASCII_LOCALE, ROOT, SAMPLE, build_command, run_process, write_file
+from conftest import ASCII_LOCALE, ROOT, SAMPLE, build_command, edit_script, run_process, write_file
 
 import cbow
 import embeddings
@@ -35,6 +35,7 @@ ERROR_CASES = {
     "latin.txt": "--encoding",
     "long.txt": "1,000,000 characters",
     "text.txt --encoding klingon": "unknown --encoding",
+    "text.txt --encoding idna": "unknown --encoding",
     "text.txt --min-count 6": "lower --min-count",
     "text.txt --min-count 0": "--min-count",
     "text.txt --window 0": "--window",
@@ -271,3 +272,20 @@ def test_the_package_imports_no_script():
     for path in ROOT.glob("word2vec_jax/**/*.py"):
         source = path.read_text(encoding="utf-8")
         assert not re.search(rf"^\s*(lazy )?(import|from) ({scripts})\b", source, re.MULTILINE)
+
+
+@pytest.mark.parametrize(
+    "script, original, mistake",
+    [
+        ("cbow.py", "A1 @ W2 + b2", "A1 @ W2 + b1"),
+        ("cbow.py", "jax.value_and_grad(loss)", "jax.grad(loss)"),
+        ("cbow.py", "log_softmax(Z2))", "log_softmax(Z2, axis=2))"),
+        ("cbow.py", "    Z2, _ = forward", "    import jaxx\n    Z2, _ = forward"),
+        ("skipgram.py", 'params["W_prime"].T @ h', 'params["W_prime"] @ h'),
+        ("dataprocessing.py", "window, axis=1)", "window, axis=2)"),
+    ],
+)
+def test_a_mistake_in_an_edited_script_keeps_its_traceback(script, original, mistake, run_command):
+    with pytest.raises((TypeError, ValueError, IndexError, ImportError)) as raised:
+        run_command(edit_script(script, {original: mistake}))
+    assert script in [str(entry.path) for entry in raised.traceback]

@@ -16,32 +16,42 @@ from types import FrameType
 
 lazy from tqdm import tqdm  # a query finishes in the time that this takes to load
 
+from word2vec_jax.errors import InputError
 from word2vec_jax.formats import atomic_write
 
-PLOT_PACKAGES = {"matplotlib": "matplotlib", "sklearn": "scikit-learn", "textalloc": "textalloc"}
-NAME_ERRORS = (errno.ENOENT, errno.ENOTDIR, errno.EISDIR, errno.ENAMETOOLONG, errno.ELOOP)
+PLOT_PACKAGES = "matplotlib scikit-learn textalloc threadpoolctl"
+PACKAGES = {  # what to install for each module that is imported at its first use
+    **dict.fromkeys(["matplotlib", "sklearn", "textalloc", "threadpoolctl"], PLOT_PACKAGES),
+    **{name: name for name in ("filelock", "jax", "nltk", "optax", "regex", "scipy", "tqdm")},
+}
+NAME_ERRORS = (
+    errno.ENOENT,
+    errno.ENOTDIR,
+    errno.EISDIR,
+    errno.ENAMETOOLONG,
+    errno.ELOOP,
+    errno.EINVAL,
+)
 
 
 def print_diagnostic(kind: str, message: object) -> None:
     print(f"{kind}: {' '.join(str(message).splitlines())}", file=sys.stderr)
 
 
-def format_error(error: Exception) -> str:
-    """Return one line for an error that the user can fix. Re-raise any other."""
+def format_error(error: Exception) -> str | None:
+    """One line for bad input or a system error. Anything else is a bug, and gets None."""
+    if isinstance(error, InputError):
+        return str(error)
     if isinstance(error, MemoryError) or "RESOURCE_EXHAUSTED" in str(error):  # JAX's wording
         return "out of memory: use fewer words, fewer dimensions or a smaller batch"
-    if isinstance(error, ModuleNotFoundError):
-        name = str(error.name).partition(".")[0]
-        packages = " ".join(PLOT_PACKAGES.values()) if name in PLOT_PACKAGES else name
-        return f"this needs a package that is not installed: pip install {packages}"
-    if isinstance(error, OSError):
+    if isinstance(error, ModuleNotFoundError) and error.name in PACKAGES:
+        return f"this needs a package that is not installed: pip install {PACKAGES[error.name]}"
+    if isinstance(error, OSError) and error.errno:
         name = f"{error.filename}: " if error.filename else ""
         subject = "name" if name and error.errno in NAME_ERRORS else "free space"
-        message = f"{name}{error.strerror or error}: check the {subject} and the permissions"
+        message = f"{name}{error.strerror}: check the {subject} and the permissions"
         return ", ".join([message, *getattr(error, "__notes__", [])])
-    if isinstance(error, ValueError):
-        return str(error)
-    raise error
+    return None
 
 
 def handle_signal(number: int, frame: FrameType | None) -> None:
@@ -91,7 +101,9 @@ def wrap_main(main: Callable[[], None]) -> Callable[[], None]:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             sys.exit(141)
         except Exception as error:
-            print_diagnostic("error", format_error(error))
+            if (message := format_error(error)) is None:
+                raise
+            print_diagnostic("error", message)
             sys.exit(1)
 
     return run_command

@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 
 from word2vec_jax import limits
 from word2vec_jax.cli import command
+from word2vec_jax.errors import InputError
 from word2vec_jax.formats import vector_files
 from word2vec_jax.text import sources
 
@@ -43,7 +44,7 @@ BLANK_HELP = 'fill a blank: "the old _ sailed home"'
 
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        raise ValueError(f"{message} (see --help)")
+        raise InputError(f"{message} (see --help)")
 
     def add_setting(self, name: str, value: Any = None, **options: Any) -> None:
         """Add the flag of a setting whose default is value. Its type follows from limits.py."""
@@ -107,7 +108,7 @@ def parse_groups(parser: Parser, **groups: Mapping[str, Any]) -> argparse.Namesp
     limits.check_options(passed)
     if vars(args).get("load") is not None and (passed or args.corpus):
         unused = "the corpus" if args.corpus else limits.format_flag(next(iter(passed)))
-        raise ValueError(f"--load opens a model and does not train it: omit {unused}")
+        raise InputError(f"--load opens a model and does not train it: omit {unused}")
     for group, defaults in groups.items():
         setattr(args, group, {name: passed[name] for name in defaults if name in passed})
     args.corpus = args.corpus or [sources.SAMPLE]
@@ -153,7 +154,7 @@ def parse_word2vec_args(doc: str | None, defaults: Mapping[str, Any]) -> argpars
         training_options={name: defaults.get(name) for name in names},
     )
     if args.load is not None and args.resume:
-        raise ValueError("--load opens a model and does not train it: omit --resume")
+        raise InputError("--load opens a model and does not train it: omit --resume")
     if args.load is None and args.save is None:
-        raise ValueError("the vectors would be lost: pass --save FILE, as in --save vectors.npz")
+        raise InputError("the vectors would be lost: pass --save FILE, as in --save vectors.npz")
     return args

@@ -8,7 +8,7 @@ from dataclasses import asdict, fields
 from word2vec_jax import limits
 from word2vec_jax.engine import migration
 from word2vec_jax.engine.types import Checkpoint, Config, ReadSettings, Table, Word2VecData
-from word2vec_jax.errors import FileFormatError
+from word2vec_jax.errors import FileFormatError, InputError
 from word2vec_jax.formats import atomic_write, compression, npz
 from word2vec_jax.schemas import StrPath
 
@@ -26,7 +26,7 @@ def load_checkpoint(source: StrPath | Checkpoint | None) -> Checkpoint | None:
     with compression.open_input(source) as content, npz.open_archive(content) as archive:
         settings = migration.migrate_settings(npz.read_arrays(archive, SETTING_KEYS))
     if not settings.keys() >= REQUIRED_KEYS:
-        raise ValueError(f"{source} is not a checkpoint: delete or rename it to start over")
+        raise InputError(f"{source} is not a checkpoint: delete or rename it to start over")
     return Checkpoint(source, settings)
 
 

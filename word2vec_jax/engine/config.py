@@ -9,6 +9,7 @@ import numpy as np
 
 from word2vec_jax import argument_checks, limits
 from word2vec_jax.engine.types import Checkpoint, Config, ReadSettings, Word2VecData
+from word2vec_jax.errors import InputError
 from word2vec_jax.schemas import StrPath, Word2VecModel
 
 type Settings = Mapping[str, Any]
@@ -46,7 +47,7 @@ def merge_settings(
     }
     for name in FIXED_BY_MODEL:
         if name in names and model and merged[name] != model_settings[name]:
-            raise ValueError(
+            raise InputError(
                 f"{limits.format_flag(name)} cannot change from {model_settings[name]} "
                 "in the --init-from model: omit it"
             )
@@ -96,9 +97,9 @@ def check_vocabulary_size(data: Word2VecData, config: Config) -> None:
     V, model = len(data["counts"]), data["initial_model"]
     limits.check_table(V, config.dim)
     if V < 2:
-        raise ValueError("the vocabulary has only one word: lower --min-count or use more text")
+        raise InputError("the vocabulary has only one word: lower --min-count or use more text")
     if model and config.loss == "hierarchical" and (prior_V := len(model["words"])) < V:
-        raise ValueError(
+        raise InputError(
             f"a hierarchical model's tree cannot take {V - prior_V:,} new words: "
             f"pass --max-vocabulary {prior_V}, or train a new model on both texts"
         )
@@ -113,7 +114,7 @@ def check_same_run(checkpoint: Checkpoint, data: Word2VecData, config: Config) -
             cause = f"{name} = {saved_value}"
             if name == "digest":
                 cause = "other text, or other settings for reading it"
-            raise ValueError(
+            raise InputError(
                 f"{checkpoint.path} was made with {cause}: repeat its command (in Python, also "
                 "pass checkpoint= to read), or delete it"
             )

@@ -16,6 +16,7 @@ from word2vec_jax import progress_bars, queries
 from word2vec_jax.engine import migration, phrases, word_ids
 from word2vec_jax.engine.types import Phrases, ReadSettings, Word2VecData
 from word2vec_jax.engine.word_ids import LINE_END, WordIds
+from word2vec_jax.errors import InputError
 from word2vec_jax.schemas import Corpus, StrPath, Word2VecModel
 from word2vec_jax.text import line_handling, sources, vocabulary
 
@@ -121,7 +122,7 @@ def select_vocabulary(
     new_ids = np.flatnonzero(is_candidate)
     new_ids = new_ids[np.argsort(-counts[new_ids], kind="stable")]
     if len(prior_ids) > settings.max_vocabulary:
-        raise ValueError(f"--init-from keeps its {len(prior_ids):,} words: raise --max-vocabulary")
+        raise InputError(f"--init-from keeps its {len(prior_ids):,} words: raise --max-vocabulary")
     return np.append(prior_ids, new_ids)[: settings.max_vocabulary]
 
 

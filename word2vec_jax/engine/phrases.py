@@ -14,6 +14,7 @@ import numpy as np
 from word2vec_jax.engine import parallel
 from word2vec_jax.engine.types import Phrases
 from word2vec_jax.engine.word_ids import HASH_FACTOR, LINE_END
+from word2vec_jax.errors import InputError
 from word2vec_jax.schemas import Word2VecModel
 
 MIN_NPMI = 0.5
@@ -121,7 +122,7 @@ def parse_phrases(model: Word2VecModel | None) -> Phrases:
         passes = json.loads(model.get("phrases", "[]")) if model else []
         return [[(str(first), str(second)) for first, second in pairs] for pairs in passes]
     except TypeError, ValueError:
-        raise ValueError(
+        raise InputError(
             "the model's phrases are damaged: use a file that word2vec.py saved"
         ) from None
 

@@ -12,7 +12,7 @@ lazy import filelock
 from word2vec_jax import limits
 from word2vec_jax.engine import checkpoints
 from word2vec_jax.engine.types import Checkpoint, Config, Word2VecData
-from word2vec_jax.errors import TrainingError
+from word2vec_jax.errors import InputError, TrainingError
 from word2vec_jax.formats import atomic_write
 from word2vec_jax.schemas import StrPath
 
@@ -28,7 +28,7 @@ def lock_checkpoint(path: StrPath) -> Iterator[None]:
             stack.enter_context(filelock.FileLock(lock_path, timeout=0))
         except filelock.Timeout:
             message = f"another run is using {path}: wait for it, or save under another name"
-            raise ValueError(message) from None
+            raise InputError(message) from None
         stack.enter_context(atomic_write.remove_on_exit(lock_path))
         atomic_write.remove_stale_files(path, min_age=0)  # no other process is writing them
         yield
@@ -40,7 +40,7 @@ def claim_checkpoint(
 ) -> Iterator[Checkpoint | None]:
     """Lock and load a checkpoint, unless the run would overwrite earlier work."""
     if resume and source is None:
-        raise ValueError("resume=True needs a checkpoint: pass checkpoint=PATH")
+        raise InputError("resume=True needs a checkpoint: pass checkpoint=PATH")
     if source is None or isinstance(source, Checkpoint):  # the caller has claimed it
         yield source
         return
@@ -48,11 +48,11 @@ def claim_checkpoint(
     with lock_checkpoint(source):
         if os.path.exists(source) and not resume:
             message = f"{source} is an unfinished run: pass --resume, or delete it to start over"
-            raise ValueError(message)
+            raise InputError(message)
         if resume and not os.path.exists(source):
             message = f"there is no {source} to resume"
             if destination and os.path.exists(destination):
-                raise ValueError(
+                raise InputError(
                     f"{message}, and {destination} exists: use --init-from to train a model "
                     "further, or omit --resume to replace it"
                 )
@@ -97,7 +97,7 @@ def check_capacity(checkpoint: Checkpoint, data: Word2VecData, config: Config) -
         size += 0 if checkpoint.settings else checkpoint_size
     directory = os.path.dirname(os.path.realpath(checkpoint.path))
     if (free_size := shutil.disk_usage(directory).free) < size:
-        raise ValueError(
+        raise InputError(
             f"{directory} has {free_size / 1e6:,.1f} MB free and this run needs "
             f"{size / 1e6:,.1f} MB: free some space, or save elsewhere"
         )

@@ -13,6 +13,7 @@ import numpy as np
 
 from word2vec_jax import limits
 from word2vec_jax.engine import parallel
+from word2vec_jax.errors import InputError
 
 LINE_END = 0  # its id; in text it is a NUL, which no word contains
 CACHE_BITS = 19
@@ -33,7 +34,7 @@ class WordIds(dict[str, int]):
     def look_up(self, words: Iterable[str]) -> np.ndarray:
         ids = np.fromiter(map(self.__getitem__, words), np.int32)
         if len(self) > limits.MAX_VOCABULARY_SIZE:
-            raise ValueError(
+            raise InputError(
                 f"the text exceeds the limit of {limits.MAX_VOCABULARY_SIZE:,} distinct words: "
                 "remove identifiers and other noise, or use a part of it"
             )
@@ -115,7 +116,7 @@ def encode_token_lists(word_ids: WordIds, sentences: Iterable[Iterable]) -> Iter
             if not isinstance(word, str):
                 raise TypeError(f"the token {word!r} is not a string: convert it with str()")
             if not limits.is_writable_word(word):
-                raise ValueError(
+                raise InputError(
                     f"the token {word[:50]!r} is empty, too long or contains a line end"
                 )
         yield ids

@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from word2vec_jax.errors import InputError
 from word2vec_jax.schemas import StrPath
 
 STALE_AGE = 3600  # seconds without a write, after which a temporary file's process counts as dead
@@ -20,7 +21,7 @@ def check_suffix(path: StrPath, suffixes: Collection[str]) -> str:
     """Return the path's suffix in lowercase, which must be one of the suffixes."""
     suffix = Path(path).suffix.lower()
     if suffix not in suffixes:
-        raise ValueError(f"cannot tell the format of {path}: end its name in {', '.join(suffixes)}")
+        raise InputError(f"cannot tell the format of {path}: end its name in {', '.join(suffixes)}")
     return suffix
 
 
@@ -28,16 +29,16 @@ def check_writable(path: StrPath, inputs: Iterable[StrPath] = ()) -> None:
     """Reject, before any work is done, a destination that would fail or replace an input."""
     target = Path(os.path.realpath(path))
     if target.exists() and not target.is_file():
-        raise ValueError(f"{path} is not a regular file: choose another name")
+        raise InputError(f"{path} is not a regular file: choose another name")
     for source in filter(os.path.exists, inputs):
         if target.exists() and target.samefile(source):
-            raise ValueError(f"{path} is a file being read: choose another name")
+            raise InputError(f"{path} is a file being read: choose another name")
         if target.is_relative_to(os.path.realpath(source)):
-            raise ValueError(f"{path} is in {source}, which is being read: save it elsewhere")
+            raise InputError(f"{path} is in {source}, which is being read: save it elsewhere")
     if not target.parent.is_dir():
-        raise ValueError(f"there is no directory {Path(path).parent}: create it or choose another")
+        raise InputError(f"there is no directory {Path(path).parent}: create it or choose another")
     if target.exists() and not os.access(target, os.W_OK):
-        raise ValueError(f"{path} is read-only: choose another name")
+        raise InputError(f"{path} is read-only: choose another name")
     with open_temporary_file(path):
         pass
 

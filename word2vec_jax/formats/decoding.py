@@ -5,7 +5,7 @@ import io
 import itertools
 from collections.abc import Iterable, Iterator
 
-from word2vec_jax.errors import FileFormatError
+from word2vec_jax.errors import FileFormatError, InputError
 
 # A UnicodeDecodeError has no line number, so strict decoding marks the position instead.
 UNDECODABLE = "\udc00"
@@ -20,9 +20,9 @@ CAUSES = {
 
 def check_encoding(encoding: str) -> None:
     try:
-        "a".encode(encoding)
+        "a".encode(encoding).decode(encoding, "replace")
     except LookupError, UnicodeError:
-        raise ValueError(f"unknown --encoding {encoding!r}: try utf-16 or latin-1") from None
+        raise InputError(f"unknown --encoding {encoding!r}: try utf-16 or latin-1") from None
 
 
 def decode_chunks(chunks: Iterable[bytes], encoding: str, errors: str) -> Iterator[str]:

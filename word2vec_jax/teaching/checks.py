@@ -1,6 +1,7 @@
 """Check a teaching model's settings, and the array sizes that follow from them."""
 
 from word2vec_jax import argument_checks, limits
+from word2vec_jax.errors import InputError
 from word2vec_jax.schemas import CbowData
 
 
@@ -22,7 +23,7 @@ def check_cbow(
     shape = min(batch_size, N), max(V, 2 * data["window"] * dim)  # scores, or rows of W1
     limits.check_size("a batch", shape, "lower --batch-size", limits.MAX_BATCH_ARRAY_SIZE)
     if holdout and not 0 < round(N * holdout) < N:
-        raise ValueError(f"--holdout {holdout} cannot split {N} examples: use a longer text")
+        raise InputError(f"--holdout {holdout} cannot split {N} examples: use a longer text")
 
 
 def check_softmax_model(V: int, epochs: int | None, dim: int, lr: float | None, seed: int) -> None:

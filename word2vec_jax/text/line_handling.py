@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 
 from word2vec_jax import limits
+from word2vec_jax.errors import InputError
 
 PIECE_LENGTH = 400_000  # characters
 FIRST_WORD = re.compile(r"\S*")
@@ -20,7 +21,7 @@ def align_to_words(chunks: Iterable[str]) -> Iterator[str]:
         if (length := length + len(chunk)) >= PIECE_LENGTH:
             text = "".join(pending)
             if FIRST_WORD.match(text).end() > limits.MAX_WORD_LENGTH:  # type: ignore[union-attr]
-                raise ValueError(
+                raise InputError(
                     f"the text exceeds the limit of {limits.MAX_WORD_LENGTH:,} characters "
                     "without a space: split it into words first"
                 )

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from word2vec_jax import limits
+from word2vec_jax.errors import InputError
 from word2vec_jax.formats import compression, decoding
 from word2vec_jax.schemas import Paths, StrPath
 from word2vec_jax.text import line_handling, records
@@ -80,7 +81,7 @@ def read_corpus(
     limits.check_settings(encoding_errors=encoding_errors)
     files = [*list_files(path) for path in list_paths(corpus)]
     if field and not any(has_records(compression.get_content_suffix(f), field) for f in files):
-        raise ValueError("--field needs a .jsonl, .csv or .tsv file: rename it, or omit --field")
+        raise InputError("--field needs a .jsonl, .csv or .tsv file: rename it, or omit --field")
     for path in files:
         yield from read_chunks(path, encoding, encoding_errors, field)
 
@@ -91,7 +92,7 @@ def collect_pieces(pieces: Iterable[str]) -> list[str]:
     for piece in pieces:
         result.append(piece)
         if (length := length + len(piece)) > limits.MAX_TEXT_LENGTH + 2:
-            raise ValueError(
+            raise InputError(
                 f"the text exceeds the limit of {limits.MAX_TEXT_LENGTH:,} characters that "
                 "are held in memory: use a part of it (word2vec.py trains on text of any size)"
             )

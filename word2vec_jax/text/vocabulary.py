@@ -7,13 +7,14 @@ from collections.abc import Mapping
 lazy import regex
 
 from word2vec_jax import limits
+from word2vec_jax.errors import InputError
 
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
 MAX_SEGMENTED_LENGTH = 6  # mean characters in a word of those scripts; a clause has more
 
 
 def warn_of_unsegmented_text(counts: Mapping[str, int], is_error: bool) -> None:
-    """Warn, or raise ValueError, if the first words are mostly clauses of an unspaced script."""
+    """Warn, or raise InputError, if the first words are mostly clauses of an unspaced script."""
     words = list(itertools.islice(counts, 2000))
     unspaced = [word for word in words if not word.isascii() and regex.search(UNSPACED, word)]
     token_count = sum(counts[word] for word in unspaced)
@@ -21,17 +22,17 @@ def warn_of_unsegmented_text(counts: Mapping[str, int], is_error: bool) -> None:
     if 2 * len(unspaced) > len(words) and length > MAX_SEGMENTED_LENGTH * token_count:
         message = "the text's script is written without spaces: split it into words first"
         if is_error:
-            raise ValueError(message)
+            raise InputError(message)
         warnings.warn(message, stacklevel=2)
 
 
 def check_vocabulary(counts: Mapping[str, int], is_empty: bool, min_count: int) -> None:
     """Reject an empty vocabulary, with its likely cause. counts may be that of the first words."""
     if not counts:
-        raise ValueError("the text has no words: pass a file that contains text")
+        raise InputError("the text has no words: pass a file that contains text")
     warn_of_unsegmented_text(counts, is_error=is_empty)
     if is_empty:
-        raise ValueError(f"no word occurs {min_count} times: lower --min-count or use more text")
+        raise InputError(f"no word occurs {min_count} times: lower --min-count or use more text")
 
 
 def check_text(counts: Mapping[str, int], min_count: int, window: int = 0) -> None:
@@ -41,7 +42,7 @@ def check_text(counts: Mapping[str, int], min_count: int, window: int = 0) -> No
     limits.check_words_length(counts)
     limits.check_size("the windows", (kept, span), "lower --window")
     if kept < span:
-        raise ValueError(
+        raise InputError(
             f"a window needs {span} words and there are {kept}: "
             "use more text, or lower --window or --min-count"
         )
