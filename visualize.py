@@ -1,8 +1,10 @@
 """Draw a map of word vectors, or a model's loss curve."""
 
+import io
 import re
 import warnings
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -89,6 +91,21 @@ def select_fonts(labels: list[str]) -> list[str]:
     return families or ["DejaVu Sans"]
 
 
+def render_figure(figure: Figure, suffix: str, dpi: int) -> bytes:
+    """The same figure gives the same bytes."""
+    with io.BytesIO() as file, rc_context({"svg.hashsalt": ""}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", MISSING_GLYPH)
+        figure.savefig(file, format=suffix[1:], dpi=dpi, metadata=METADATA[suffix])
+        return file.getvalue()
+
+
+def create_figure(size: tuple[float, float], **options: Any) -> Figure:
+    """A figure that a notebook shows as a picture, even if it has not imported pyplot."""
+    figure = Figure(size, **options)
+    figure._repr_png_ = partial(render_figure, figure, ".png", 80)  # type: ignore[attr-defined]
+    return figure
+
+
 def word_map(
     space: Space,
     words: Sequence[str] = (),
@@ -107,7 +124,7 @@ def word_map(
     rgba = palette(list(groups.values()))  # darkened below for contrast with white
     colours = [colors.to_hex((0.8 * r, 0.8 * g, 0.8 * b)) for r, g, b, _ in rgba]
     side = max(5, 0.3 * sum(len(label) + 2 for label in labels) ** 0.5)  # inches
-    figure = Figure((1.3 * side, side))
+    figure = create_figure((1.3 * side, side))
     axes = figure.add_axes((0.02, 0.02, 0.96, 0.96 - 0.3 / side), xticks=[], yticks=[])
     name = "PCA" if method == "pca" or len(labels) <= 3 else "t-SNE"
     axes.set_title(f"{len(labels)} word vectors, by {name}")
@@ -127,16 +144,19 @@ def word_map(
     return figure
 
 
-def loss_curve(model: Mapping[str, Any]) -> Figure:
-    """The loss of each epoch and, for a full softmax, that of a uniform prediction."""
-    losses = np.asarray(model.get("losses", []))
-    if not len(losses):
-        raise InputError("the file contains no losses: train at least one epoch, and save as .npz")
+def loss_curve(losses: Mapping[str, Any] | Sequence[float]) -> Figure:
+    """A list of losses, or those of a model with, for a full softmax, a uniform prediction's."""
+    model: Any = losses if isinstance(losses, Mapping) else {"losses": losses}
+    values = model.get("losses", [])
+    if not all(np.ndim(value) == 0 and not isinstance(value, str | Mapping) for value in values):
+        raise TypeError("losses must be a model, or the list that train returns second")
+    if not len(values):
+        raise InputError("there are no losses: train at least one epoch, and save as .npz")
 
-    figure = Figure((6.5, 4), layout="constrained")
+    figure = create_figure((6.5, 4), layout="constrained")
     axes = figure.subplots(subplot_kw={"xlabel": "epoch", "ylabel": "loss"})
     axes.plot(
-        np.arange(len(losses)) + 1, losses, marker="o" if len(losses) < 30 else "", label="loss"
+        np.arange(len(values)) + 1, values, marker="o" if len(values) < 30 else "", label="loss"
     )
     axes.locator_params("x", integer=True, min_n_ticks=1)
     if model.get("kind") in ("cbow", "skipgram"):
@@ -149,15 +169,10 @@ def loss_curve(model: Mapping[str, Any]) -> Figure:
 
 
 def save(path: StrPath, figure: Figure) -> None:
-    """Write a PNG, SVG or PDF. The same figure gives the same bytes."""
-    suffix = atomic_write.check_suffix(path, METADATA)
-    with (
-        atomic_write.open_atomic(path) as file,
-        rc_context({"svg.hashsalt": ""}),
-        warnings.catch_warnings(),
-    ):
-        warnings.filterwarnings("ignore", MISSING_GLYPH)
-        figure.savefig(file, format=suffix[1:], dpi=130, metadata=METADATA[suffix])
+    """Write a PNG, SVG or PDF."""
+    content = render_figure(figure, atomic_write.check_suffix(path, METADATA), dpi=130)
+    with atomic_write.open_atomic(path) as file:
+        file.write(content)
 
 
 @command.wrap_main
