@@ -41,7 +41,7 @@ def forward(params: Mapping, x: Array) -> tuple[Array, Array]:
 def loss(params: Params, x: Array, y: Array) -> Array:
     """The batch's mean cross-entropy. log_softmax(Z2) is log(probs), even if probs rounds to 0."""
     Z2, _ = forward(params, x)
-    return -(y * jax.nn.log_softmax(Z2)).sum() / len(Z2)
+    return -(y * jax.nn.log_softmax(Z2)).sum() / len(y)
 
 
 @jax.jit
@@ -68,8 +68,9 @@ def train(
     seed: int = 0,
     report: Report = reports.print_epoch,
     holdout: float = 0,
+    params: Params | None = None,
 ) -> tuple[Params, list[float]]:
-    """Train on the result of dataprocessing.prepare. Returns params and each epoch's loss."""
+    """Train on dataprocessing.prepare's result, from any params. Returns new params and losses."""
     checks.check_cbow(data, epochs, dim, batch_size, optimizer, lr, seed, holdout)
     epochs = choose_epochs(data) if epochs is None else epochs
     lr = lr or optimizers.choose_lr(optimizer, batch_size)  # for SGD, 1 at a batch size of 128
@@ -77,16 +78,18 @@ def train(
     x_train, y_train = dataprocessing.rows(data, slice(None))
     examples, held_out = batches.split_examples(x_train, y_train, holdout)
     V, rng, losses = x_train.shape[1], np.random.default_rng([seed, 1]), []
-    params = init_params(V, dim, seed)
-    update = step if optimizer == "sgd" else optimizers.create_step(optimizer, loss, params)
+    params = init_params(V, dim, seed) if params is None else checks.copy_params(params, V)
+    jax.clear_caches()  # compile anew, in case the functions above were edited
+    update = optimizers.create_update(optimizer, step, loss, params)  # for SGD, this is step
 
     for epoch in range(1, epochs + 1):
         batch_losses = []
         for x, y, batch_fraction in batches.generate_batches(examples, batch_size, rng, epoch):
-            params, batch_loss = update(params, x, y, lr * batch_fraction)  # 1, but for the last
+            # A short last batch takes a short step.
+            params, batch_loss = update(params, x, y, lr * batch_fraction)
             batch_losses.append((batch_loss, batch_fraction))
         losses.append(batches.average_losses(batch_losses))
-        report(epoch, losses[-1], *evaluation.evaluate(loss, params, held_out))
+        report(epoch, losses[-1], *evaluation.compute_holdout_loss(loss, params, held_out))
 
     divergence.check_convergence(losses, np.log(V), *params.values())
     return jax.device_get(params), losses

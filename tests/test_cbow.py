@@ -2,14 +2,13 @@ import re
 from math import log
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 import optax
 import pytest
 from conftest import (
-    ROOT,
     SAMPLE,
     compute_finite_differences,
+    edit_script,
     ignore_epoch,
     run_without_package,
     write_file,
@@ -18,6 +17,7 @@ from conftest import (
 import cbow
 import dataprocessing as dp
 import embeddings
+from word2vec_jax.errors import InputError
 from word2vec_jax.teaching import batches, evaluation, optimizers
 
 GROUPS = [
@@ -121,24 +121,69 @@ def test_training_runs_with_float32_matrix_products(tiny):
     assert precisions == ["float32"]
 
 
-def test_the_equations_can_be_typed_in_with_jnp_dot_and_jnp_log(sample):
-    source = (ROOT / "cbow.py").read_text(encoding="utf-8")
-    edits = {
-        "x @ W1": "jnp.dot(x, W1)",
-        "Z2, _ = forward": "_, probs = forward",
-        "-(y * jax.nn.log_softmax(Z2)).sum() / len(Z2)": (
-            "-jnp.mean(jnp.sum(y * jnp.log(probs), axis=1))"
-        ),
-    }
-    for original, edited in edits.items():
-        assert source.count(original) == 1
-        source = source.replace(original, edited)
-    namespace = {"__name__": "edited", "jnp": jnp}
-    exec(source, namespace)
-    params, losses = namespace["train"](sample, epochs=20, report=ignore_epoch)
+SPEC_LOSS = {
+    "Z2, _ = forward": "_, probs = forward",
+    "-(y * jax.nn.log_softmax(Z2)).sum() / len(y)": (
+        "-jax.numpy.mean(jax.numpy.sum(y * jax.numpy.log(probs), axis=1))"
+    ),
+}
+BACKWARD_PASS = {
+    "batch_loss, grads = jax.value_and_grad(loss)(params, x, y)": """batch_loss = loss(params, x, y)
+    A1 = jax.nn.relu(x @ params["W1"] + params["b1"])
+    dZ2 = (forward(params, x)[1] - y) / len(y)
+    dZ1 = dZ2 @ params["W2"].T * (A1 > 0)
+    grads = {"W1": x.T @ dZ1, "b1": dZ1.sum(0), "W2": A1.T @ dZ2, "b2": dZ2.sum(0)}"""
+}
+
+
+@pytest.mark.parametrize(
+    "edits, max_dense_size",
+    [
+        (SPEC_LOSS | {"x @ W1": "jax.numpy.dot(x, W1)"}, 10**7),
+        (SPEC_LOSS, 0),
+        (BACKWARD_PASS, 10**7),
+        (BACKWARD_PASS, 0),
+    ],
+)
+def test_the_equations_can_be_typed_in_on_any_corpus(sample, edits, max_dense_size, monkeypatch):
     expected_params, expected_losses = cbow.train(sample, epochs=20, report=ignore_epoch)
+    monkeypatch.setattr(batches, "MAX_DENSE_SIZE", max_dense_size)
+    params, losses = edit_script("cbow.py", edits).train(sample, epochs=20, report=ignore_epoch)
     assert losses == pytest.approx(expected_losses, rel=1e-5)
-    assert_close(params, expected_params)
+    assert_close(params, expected_params, 1e-4)
+
+
+@pytest.mark.parametrize("optimizer, max_dense_size", [("sgd", 10**7), ("sgd", 0), ("adam", 0)])
+def test_every_call_of_train_uses_the_current_code(tiny, optimizer, max_dense_size, monkeypatch):
+    def record_losses():
+        rows = []
+        cbow.train(tiny, 2, optimizer=optimizer, holdout=0.2, report=lambda *row: rows.append(row))
+        return np.array(rows)[:, 1:]
+
+    monkeypatch.setattr(batches, "MAX_DENSE_SIZE", max_dense_size)
+    assert record_losses().min() > 1
+    monkeypatch.setattr(cbow, "forward", lambda params, x: (np.zeros((x.shape[0], 6)), None))
+    np.testing.assert_allclose(record_losses(), log(6), rtol=1e-6)
+
+
+@pytest.mark.parametrize("max_dense_size", [10**7, 0])
+def test_training_continues_from_params_and_leaves_them_usable(tiny, max_dense_size, monkeypatch):
+    monkeypatch.setattr(batches, "MAX_DENSE_SIZE", max_dense_size)
+    expected, expected_losses = cbow.train(tiny, 5, dim=3, report=ignore_epoch)  # one batch
+    first, _ = cbow.train(tiny, 2, dim=3, report=ignore_epoch)
+    for params in (jax.tree.map(np.array, first), jax.tree.map(jax.numpy.array, first)):
+        result, losses = cbow.train(tiny, 3, report=ignore_epoch, params=params)
+        cbow.step(params, *dp.training_arrays(tiny), 1.0)
+        assert losses == pytest.approx(expected_losses[2:], rel=1e-5)
+        assert_close(result, expected)
+        assert_close(params, first, 0)
+
+
+def test_params_of_another_vocabulary_or_kind_are_rejected(tiny):
+    with pytest.raises(InputError, match="7 rows of W1 and the data has 6 words"):
+        cbow.train(tiny, params=cbow.init_params(7))
+    with pytest.raises(TypeError, match="dict of W1"):
+        cbow.train(tiny, params=cbow.train(tiny, 0))
 
 
 @pytest.mark.parametrize(
@@ -165,9 +210,8 @@ def test_training_is_plain_sgd_on_exactly_the_rows_of_x_train(
 
     def record_step(params, x, y, lr):
         assert isinstance(x, np.ndarray) == (max_dense_size > 0)
-        seen.extend(
-            np.hstack([a if isinstance(a, np.ndarray) else a.todense() for a in (x, y)]).tolist()
-        )
+        rows = jax.numpy.hstack([x if max_dense_size else x.todense(), y])
+        jax.debug.callback(lambda rows: seen.extend(rows.tolist()), rows, ordered=True)
         return real_step(params, x, y, lr)
 
     monkeypatch.setattr(cbow, "step", record_step)
@@ -193,7 +237,7 @@ def test_training_is_plain_sgd_on_exactly_the_rows_of_x_train(
 @pytest.mark.parametrize("max_dense_size", [10**7, 0])
 def test_held_out_rows_are_evaluated_and_not_trained_on(sample, max_dense_size, monkeypatch):
     monkeypatch.setattr(batches, "MAX_DENSE_SIZE", max_dense_size)
-    monkeypatch.setattr(evaluation, "EVALUATION_SIZE", 276 * 100)
+    monkeypatch.setattr(evaluation, "BATCH_SIZE", 100)
     reports = []
     params, losses = cbow.train(sample, 30, holdout=0.25, report=lambda *row: reports.append(row))
     start = sample | {name: sample[name][:393] for name in ("contexts", "centers")}
