@@ -112,6 +112,9 @@ def test_zero_huge_and_tiny_vectors_give_true_cosines(plane):
         "Word 1,Word 2,Human (mean),1,2\nman,king,7.5,7,8\nking,queen,8,8,8\nman,queen,1,0,2\n",
         "score,word1,word2\n7.5,man,king\n8,king,queen\n1,man,queen\n",
         ",word1,word2,similarity\n0,man,king,7.5\n1,king,queen,8\n2,man,queen,1\n",
+        "word1 word2 score sd\nman king 7,5 1,2\nking queen 8 0,2\nman queen 1 1\n",
+        "word1;word2;score;ratings\nman;king;7,5;6,7,8,7,7,7\nking;queen;8;8,8,8,8\nman;queen;1;1\n",
+        "man\t\tking\t\t7.5\nking queen 8\t\t\nman queen 1\n",
         "man\u00a0king  7,5\nking queen\t8\nman queen 1\n",
     ],
 )
@@ -164,6 +167,7 @@ def test_the_commands_print_answers_coverage_and_cut_off(plane, run_command):
         ("convert plane.txt", "being read"),
         ("score bad.txt", "line 3"),
         ("score first.txt", "line 1"),
+        ("score short.txt", "line 1"),
         ("score missing.txt", "line 1"),
         ("score two.txt", "any of score, rating"),
         ("similar king --minus quean", "did you mean queen"),
@@ -175,6 +179,7 @@ def test_the_commands_print_answers_coverage_and_cut_off(plane, run_command):
 def test_bad_questions_are_rejected(plane, run_failing, arguments, cause):
     write_file("bad.txt", "man king 1\nman queen 2\nman woman high\n")
     write_file("first.txt", "man king 1..5\nman queen 2\nman woman 3\n")
+    write_file("short.txt", "man king\nman queen 2\nman woman 3\n")
     write_file("four.txt", "1,cat,dog,7\n2,red,blue,3\n")
     write_file("missing.txt", "cat\tdog\tn/a\nman\tqueen\t2\nman\twoman\t3\n")
     write_file("two.txt", "word1,word2,score,rating\nman,queen,2,3\n")

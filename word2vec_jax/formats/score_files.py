@@ -4,13 +4,13 @@ import csv
 import math
 import re
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from word2vec_jax.errors import FileFormatError
 from word2vec_jax.schemas import Task
 
 MAX_TITLE_ROWS = 10  # above a header
-MAX_ROW_LENGTH = 10_000
 NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*")
 MISSING_VALUE = re.compile(r"n/?a|nan|null|none|\W*|[-+.,\d].*", re.IGNORECASE)
 SECTION = re.compile(r":(\s|\w|$)")  # not an emoticon
@@ -29,18 +29,29 @@ RATING_COLUMNS = (
 SECTION_COLUMN = r"section|category|relation|type"
 
 
-type Row = tuple[int, list[str]]  # a line's number and its fields
+class Row(NamedTuple):
+    number: int
+    fields: list[str]
 
 
-def split_fields(line: str, delimiters: Sequence[str]) -> list[str]:
-    """Split at the first delimiter that occurs twice, or else at whitespace."""
-    for delimiter in delimiters:
-        if line.count(delimiter) >= 2 and len(line) < MAX_ROW_LENGTH:
-            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-            fields = [cell.strip() for cell in cells]
-            while fields and not fields[-1]:  # spreadsheets pad short rows
-                fields.pop()
-            return fields
+def split_at(line: str, delimiter: str) -> list[str]:
+    if delimiter == " " or len(line) > 10_000:
+        return line.split()
+    fields = [
+        f.strip() for f in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+    ]
+    while fields and not fields[-1]:  # spreadsheets pad short rows
+        fields.pop()
+    return fields
+
+
+def split_fields(line: str) -> list[str]:
+    """Split at whichever delimiter gives three or four fields, or else at spaces."""
+    for delimiter in "\t;,":
+        if delimiter in line:
+            fields = split_at(line, delimiter)
+            if len(fields) in (0, 3, 4) or fields[0].startswith((":", "#")):
+                return fields
     return line.split()
 
 
@@ -57,15 +68,15 @@ def find_columns(header: list[str]) -> list[int]:
     """The columns of two words and a rating, or of four words and any section; else none."""
     names = [re.sub(r"[\W_]", "", name.lower()) for name in header]
 
-    def match(pattern: str) -> list[int]:
+    def match_columns(pattern: str) -> list[int]:
         return [column for column, name in enumerate(names) if re.fullmatch(pattern, name)]
 
     if names == ["a", "a", "b", "b"]:  # a, a*, b, b*
         return [0, 1, 2, 3]
-    words = [columns[0] for pattern in WORD_COLUMNS if len(columns := match(pattern)) == 1]
+    words = [columns[0] for pattern in WORD_COLUMNS if len(columns := match_columns(pattern)) == 1]
     if len(words) == 4:
-        return words + match(SECTION_COLUMN)[:1]
-    ratings = match(RATING_COLUMNS[0]) or match(RATING_COLUMNS[1])
+        return words + match_columns(SECTION_COLUMN)[:1]
+    ratings = match_columns(RATING_COLUMNS[0]) or match_columns(RATING_COLUMNS[1])
     if len(words) != 2 or (not ratings and any(map(NUMBER.fullmatch, header))):
         return []
     ratings = ratings or [column for column in range(len(names)) if column not in words]
@@ -75,53 +86,67 @@ def find_columns(header: list[str]) -> list[int]:
     return words + ratings if ratings else []
 
 
-def read_rows(text: str) -> Iterator[Row]:
-    """Yield the rows that are neither blank nor comments."""
-    delimiters = ["\t", *sorted(";,", key=text.count, reverse=True)]
-    for number, line in enumerate(text.split("\n"), 1):
-        fields = split_fields(line.strip(" "), delimiters)
-        if fields and not fields[0].startswith("#"):
-            yield number, fields
-        elif parse_rating(fields) is not None and fields[0][1:2].strip():
-            warnings.warn(f"skipped line {number} as a comment: it starts with #", stacklevel=2)
-
-
-def split_header(rows: list[Row]) -> tuple[list[Row], list[str]]:
-    """The rows below the header, with only its known columns, and the names of those."""
-    for position, (_, header) in enumerate(rows[: MAX_TITLE_ROWS + 1]):
-        if header[0].startswith(":") or parse_rating(header) is not None:
+def split_rows(lines: list[tuple[int, str]]) -> tuple[list[Row], bool]:
+    """The rows and whether there is a header. With one, a row has only the named columns."""
+    for position, (_, header) in enumerate(lines[: MAX_TITLE_ROWS + 1]):
+        for delimiter in "\t;, ":
+            names = split_at(header, delimiter)
+            if not (columns := find_columns(names)):
+                continue
+            for number, _ in lines[:position]:
+                warnings.warn(f"skipped line {number}, which is above the header", stacklevel=2)
+            rows = []
+            for number, line in lines[position + 1 :]:
+                fields = split_at(line, delimiter)
+                if max(columns) < len(fields) <= len(names):
+                    rows.append(Row(number, [fields[column] for column in columns]))
+                elif len(names) == len(columns) or len(fields) == 1:  # a section, or an error
+                    rows.append(Row(number, split_fields(line)))
+                else:
+                    raise FileFormatError(
+                        f"line {number} does not match the header; fix its columns"
+                    )
+            return rows, True
+        if header.startswith(":") or parse_rating(split_fields(header)) is not None:
             break
-        if not (columns := find_columns(header)):
-            continue
-        for number, _ in rows[:position]:
-            warnings.warn(f"skipped line {number}, which is above the header", stacklevel=2)
-        body = rows[position + 1 :]
-        for number, fields in body:
-            if max(columns) < len(fields) <= len(header):
-                fields[:] = [fields[column] for column in columns]
-            elif not SECTION.match(" ".join(fields)):
-                raise FileFormatError(f"line {number} does not match the header; fix its columns")
-        return body, [header[column] for column in columns]
-    return rows, []
+    return [Row(number, split_fields(line)) for number, line in lines], False
+
+
+def is_title(fields: list[str], later_words: set[str]) -> bool:
+    """Whether an invalid row above the data is a title or an unknown header, not a faulty item."""
+    has_bad_rating = len(fields) >= 3 and MISSING_VALUE.fullmatch(fields[2])
+    return not (has_bad_rating or later_words.intersection(fields[:2]))
 
 
 def parse_task(text: str) -> Task:
-    rows, columns = split_header(list(read_rows(text)))
-    question_size = max(len(columns), 4)  # a fifth column names the section
-    pair_count = sum(parse_rating(fields) is not None for _, fields in rows)
-    is_pairs = 2 * pair_count > sum(len(f) == question_size and f[0] != ":" for _, f in rows)
+    lines = []
+    for number, line in enumerate(text.split("\n"), 1):
+        fields = split_fields(line := line.strip(" "))
+        if fields and not fields[0].startswith("#"):
+            lines.append((number, line))
+        elif parse_rating(fields) is not None and fields[0][1:2].strip():
+            warnings.warn(f"skipped line {number} as a comment: it starts with #", stacklevel=2)
+    rows, has_header = split_rows(lines)
+    is_pairs = 2 * sum(parse_rating(row.fields) is not None for row in rows) > sum(
+        len(row.fields) in (4, 5) and not row.fields[0].startswith(":") for row in rows
+    )
     items: list[Sequence] = []
     sections, section = [], ""
     for position, (number, fields) in enumerate(rows):
-        may_be_title = not (items or columns) and position < min(MAX_TITLE_ROWS, len(rows) - 1)
         if is_pairs and all(fields) and (rating := parse_rating(fields)) is not None:
             items.append((*fields[:2], rating))
-        elif not is_pairs and len(fields) == question_size and all(fields) and fields[0] != ":":
+        elif (
+            not is_pairs and len(fields) in (4, 4 + has_header) and all(fields) and fields[0] != ":"
+        ):
             items.append(fields[:4])
             sections.append("".join(fields[4:]) or section)
         elif SECTION.match(" ".join(fields)) and (len(fields) < 3 or not is_pairs):
             section = " ".join(" ".join(fields).removeprefix(":").split())
-        elif may_be_title and not any(map(MISSING_VALUE.fullmatch, fields[2:3])):
+        elif (
+            not (items or has_header)
+            and position < min(MAX_TITLE_ROWS, len(rows) - 1)
+            and is_title(fields, {word for row in rows[position + 1 :] for word in row.fields[:2]})
+        ):
             warnings.warn(f"skipped line {number} as a title or header", stacklevel=2)
         else:
             form = "two words and a number" if is_pairs else "four words (or two and a number)"
