@@ -105,7 +105,7 @@ def train(
 
     The options are model, loss, dim, epochs, lr, negative, sample, weight_decay and seed.
     """
-    with run_lock.claim_checkpoint(checkpoint, resume) as checkpoint:
+    with run_lock.claim_checkpoint(checkpoint or None, resume) as checkpoint:
         config = resolve_config(DEFAULTS, checkpoint, options, data, choose_defaults)
         if checkpoint:
             run_lock.check_capacity(checkpoint, data, config)

@@ -95,11 +95,11 @@ def score(space: Space, task: Task, top: int = TOP) -> Score:
         correct[covered] = answer_analogies(unit, np.array(canonical), ids[:, :3]) == ids[:, 3]
         result["score"] = float(correct.sum() / len(ids))
     sections: dict[str, np.ndarray] = {}
-    for name, tally in zip(
+    for name, counts in zip(
         task["sections"], np.c_[correct, covered, [1] * len(items)], strict=True
     ):
-        sections[name] = sections.get(name, 0) + tally
-    result["sections"] = {name: tally.tolist() for name, tally in sections.items()}
+        sections[name] = sections.get(name, 0) + counts
+    result["sections"] = {name: counts.tolist() for name, counts in sections.items()}
     return result
 
 
@@ -113,8 +113,8 @@ def format_score(path: StrPath, result: Score) -> str:
     for name, (correct, covered, total) in result.get("sections", {}).items():
         if name or len(result["sections"]) > 1:
             accuracy = f"{correct / covered:.4f}" if covered else "     -"
-            tally = f"{correct} correct, {covered} of {total} covered"
-            lines.append(f"  {accuracy}  {name or '(no section)'}: {tally}")
+            summary = f"{correct} correct, {covered} of {total} covered"
+            lines.append(f"  {accuracy}  {name or '(no section)'}: {summary}")
     if 2 * result["covered"] < result["total"]:
         lines.append(f"  missing words include: {', '.join(result['missing'][:8])}")
     return "\n".join(lines)

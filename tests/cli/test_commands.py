@@ -56,7 +56,7 @@ ERROR_CASES = {
     "text.txt --save m.pickle": ".npz",
     "text.txt --load m.npz": "omit the corpus",
     "--load m.npz --epochs 2": "omit --epochs",
-    "--load m.npz": "damaged",
+    "--load m.npz": "corrupt",
     "--load text.txt": "not a whole model",
 }
 

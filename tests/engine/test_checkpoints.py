@@ -54,8 +54,8 @@ def test_a_resumed_run_ends_as_an_uninterrupted_one(suffix, run_command, interru
 
 
 def test_omitted_settings_come_from_the_checkpoint(run_command, interrupt_command):
-    run_command(word2vec, write_topics(), *FLAGS, "--tokenized", "--save", "old.npz")
-    flags = [write_topics("new.txt", topics="ae"), "--init-from", "old.npz", "--window", 2]
+    run_command(word2vec, write_topics(), *FLAGS, "--tokenized", "--save", "initial.npz")
+    flags = [write_topics("new.txt", topics="ae"), "--init-from", "initial.npz", "--window", 2]
     flags += ["--epochs", 3, "--seed", 7, "--negative", 3, "--phrases", 1, "--paragraphs"]
     run_command(word2vec, *flags, "--save", "expected.npz")
     interrupt_command(*flags, "--save", "m.npz")
@@ -101,6 +101,8 @@ def test_a_checkpoint_is_valid_only_for_its_own_run(run_failing, interrupt_comma
     assert "pass --resume" in run_failing(word2vec, *flags)
     assert "seed = 0" in run_failing(word2vec, *flags, "--resume", "--seed", 1)
     assert "window = 5" in run_failing(word2vec, *flags, "--resume", "--window", 4)
+    write_file("topics.txt", Path("topics.txt").read_text().upper())  # the same words
+    assert "tokenized = False" in run_failing(word2vec, *flags, "--resume", "--tokenized")
     with monkeypatch.context() as patch:
         patch.setattr(batching, "generate_steps", run_out_of_memory)
         assert "out of memory" in run_failing(word2vec, *flags, "--resume")  # the checkpoint stays
@@ -154,7 +156,8 @@ def test_divergence_keeps_the_checkpoint_of_a_library_caller():
     assert len(np.load("c")["losses"]) == 1
 
 
-def test_a_run_removes_the_partial_checkpoint_of_a_killed_run(run_command):
-    write_file(atomic_write.get_hidden_path("m.bin.checkpoint", "-0123abcd"), "partial")
+def test_a_run_removes_the_partial_files_of_a_killed_run(run_command):
+    for name in ("m.bin", "m.bin.checkpoint"):
+        write_file(atomic_write.get_hidden_path(name, "-0123abcd"), "partial")
     run_command(word2vec, write_topics(), "--epochs", 0, "--save", "m.bin")
     assert sorted(os.listdir()) == ["m.bin", "topics.txt"]

@@ -8,6 +8,7 @@ from conftest import LOSSES, ROOT, write_file
 
 import embeddings
 import word2vec
+from word2vec_jax.engine import migration
 from word2vec_jax.engine.fused_step import FusedStepper
 
 FIXTURES = ROOT / "tests/format-1"
@@ -64,3 +65,8 @@ def test_a_checkpoint_of_0_2_0_ends_with_the_model_that_0_2_0_saved(run_command)
     assert (model["words"], model["phrases"]) == (expected["words"], expected["phrases"])
     np.testing.assert_allclose(model["vectors"], expected["vectors"], atol=1e-4)
     assert word2vec.predict(expected, "New York _")[0][0][0] in "an"
+
+
+def test_the_accumulators_of_0_1_0_are_raised_to_those_of_a_new_run():
+    archive = {"outputs_moved": np.array([1.0, 1, 9]), "top_moved": np.array([7.0])}
+    assert migration.migrate_array(archive, "outputs_moved", np.full(3, 4.0)).tolist() == [7, 4, 9]

@@ -68,9 +68,9 @@ def test_written_files_match_the_formats_byte_for_byte():
     assert Path("v.bin").read_bytes() == BINARY + b"\n"
     assert Path("v.tsv").read_bytes() == b"1\t-2.5\n3\t4\n"
     assert Path("v.words.tsv").read_bytes() == "café\ndog\n".encode()
-    with np.load("v.npz") as ours:
-        assert (ours["format_version"], ours["words"]) == (1, "dog\ncafé")
-        assert ours["vectors"].dtype == np.float32
+    with np.load("v.npz") as archive:
+        assert (archive["format_version"], archive["words"]) == (1, "dog\ncafé")
+        assert archive["vectors"].dtype == np.float32
 
 
 @pytest.mark.parametrize(
@@ -150,7 +150,7 @@ def test_a_wrong_file_is_rejected_with_its_cause(name, content, cause):
     [
         ({"format_version": 2}, "version 2.*upgrade"),
         ({"words": "a"}, "one row"),
-        ({"words": np.array(["a", "b"], object)}, "damaged"),
+        ({"words": np.array(["a", "b"], object)}, "corrupt"),
         ({"counts": [1]}, "counts"),
     ],
 )

@@ -56,12 +56,12 @@ def test_text_reads_the_same_however_it_was_saved(content, encoding):
 
 
 @pytest.mark.parametrize("suffix", COMPRESSORS)
-def test_a_compressed_file_is_read_and_a_damaged_one_is_rejected(suffix, monkeypatch):
+def test_a_compressed_file_is_read_and_a_corrupt_one_is_rejected(suffix, monkeypatch):
     content = COMPRESSORS[suffix].compress(TEXT.encode())
     assert read_lines(write_file("text" + suffix, content * 2)) == LINES * 2
-    for damaged in [TEXT.encode(), *(content[:size] for size in range(1, len(content)))]:
-        with pytest.raises(ValueError, match="cannot read text.*damaged"):
-            read_lines(write_file("text" + suffix, damaged))
+    for corrupt in [TEXT.encode(), *(content[:size] for size in range(1, len(content)))]:
+        with pytest.raises(ValueError, match="cannot read text.*corrupt"):
+            read_lines(write_file("text" + suffix, corrupt))
     monkeypatch.setattr(compression, "UNCHECKED_SIZE", 100_000)
     with pytest.raises(ValueError, match="expansion exceeds the limit"):
         read_lines(write_file("text" + suffix, COMPRESSORS[suffix].compress(b"a " * 5_000_000)))

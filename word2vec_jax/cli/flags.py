@@ -38,6 +38,7 @@ HELP = {
     "weight_decay": "the L2 penalty on each use of a vector (default: by the text's size)",
     "window": "context words on each side",
 }
+METAVARS = {"holdout": "FRACTION", "init_from": "MODEL.npz", "phrases": "PASSES", "sample": "T"}
 FILE_DEFAULTS = {"field": None, "encoding": "utf-8", "encoding_errors": "strict"}
 BLANK_HELP = 'fill a blank: "the old _ sailed home"'
 
@@ -48,7 +49,9 @@ class Parser(argparse.ArgumentParser):
 
     def add_setting(self, name: str, value: Any = None, **options: Any) -> None:
         """Add the flag of a setting whose default is value. Its type follows from limits.py."""
-        help = options.pop("help", HELP[name]) + (f" (default: {value})" if value else "")
+        help = options.pop("help", HELP[name]) + (
+            "" if value is None or value is False else f" (default: {value})"
+        )
         if value is False:
             options["action"] = "store_true"
         elif name in limits.CHOICES:
@@ -58,6 +61,8 @@ class Parser(argparse.ArgumentParser):
             options["metavar"] = "N" if options["type"] is int else "X"
         elif name == "field":
             options["type"] = decode_argument
+        if name in METAVARS:
+            options["metavar"] = METAVARS[name]
         self.add_argument(limits.format_flag(name), help=help, **{"default": value} | options)
 
 
@@ -86,7 +91,8 @@ def create_corpus_parser(doc: str | None, predict_help: str | None = None) -> Pa
     """With predict_help, the parser also has a trainer's --save, --load and --predict."""
     parser = Parser(description=(doc or "").partition("\n")[0])
     add, formats = parser.add_argument, ", ".join(vector_files.WRITABLE)
-    add("corpus", nargs="*", type=parse_path, help="text files, pipes or directories")
+    help = "text files, pipes or directories (default: the sample, data.txt)"
+    add("corpus", nargs="*", type=parse_path, help=help)
     if predict_help:
         add("--save", metavar="FILE", help=f"save as {formats}; .npz contains the whole model")
         add("--load", metavar="FILE", help="open a model saved as .npz, and do not train")

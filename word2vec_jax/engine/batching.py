@@ -49,10 +49,10 @@ def read_blocks(data: Word2VecData, starts: np.ndarray) -> np.ndarray:
     return blocks[inside | (columns == 0)]
 
 
-def cut_rows(
+def split_rows(
     values: np.ndarray, padding: int, shift: int, order: np.ndarray, shape: StepShape
 ) -> np.ndarray:
-    """Cut a stream into rows, in the given order: (tokens,) -> (parts, groups, rows, length).
+    """Split a stream into rows, in the given order: (tokens,) -> (parts, groups, rows, length).
 
     Each row starts with the last token of the one before, so no token loses a direct neighbour.
     """
@@ -102,8 +102,8 @@ def generate_parts(
         order = rng.permutation(part_count * part_rows)
         noise = draw_noise(cumulative, part_count * shape.groups * noise_count, rng)
         return Batch(
-            cut_rows(ids, 0, shift, order, shape),
-            cut_rows(lines, -1, shift, order, shape),
+            split_rows(ids, 0, shift, order, shape),
+            split_rows(lines, -1, shift, order, shape),
             noise.reshape(part_count, shape.groups, noise_count),
         )
 

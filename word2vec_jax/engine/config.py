@@ -106,14 +106,13 @@ def check_vocabulary_size(data: Word2VecData, config: Config) -> None:
 
 
 def check_same_run(checkpoint: Checkpoint, data: Word2VecData, config: Config) -> None:
-    """The digest covers the settings that only affect how the text is read."""
-    names = "window", "min_count", "phrases", "max_vocabulary"
-    current = {name: getattr(data["settings"], name) for name in names}
+    """The settings that only affect how the text is read may differ if its digest does not."""
+    current = asdict(data["settings"])
+    if checkpoint.settings["digest"] == data["digest"]:
+        current = {name: current[name] for name in ("window", "min_count", "max_vocabulary")}
     for name, value in (current | {"digest": data["digest"]} | asdict(config)).items():
         if not np.array_equal(saved_value := checkpoint.settings.get(name, value), value):
-            cause = f"{name} = {saved_value}"
-            if name == "digest":
-                cause = "other text, or other settings for reading it"
+            cause = "other text" if name == "digest" else f"{name} = {saved_value}"
             raise InputError(
                 f"{checkpoint.path} was made with {cause}: repeat its command (in Python, also "
                 "pass checkpoint= to read), or delete it"

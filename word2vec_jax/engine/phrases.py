@@ -123,7 +123,7 @@ def parse_phrases(model: Word2VecModel | None) -> Phrases:
         return [[(str(first), str(second)) for first, second in pairs] for pairs in passes]
     except TypeError, ValueError:
         raise InputError(
-            "the model's phrases are damaged: use a file that word2vec.py saved"
+            "phrases is not a JSON list of word pairs: train the model again"
         ) from None
 
 

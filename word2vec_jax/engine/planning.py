@@ -22,7 +22,7 @@ def choose_step_shape(kept_counts: np.ndarray, window: int, config: Config) -> S
     length = max(3 * window + 1, 8)
     if config.model == "cbow":  # longer rows cut fewer contexts, and cost CBOW little
         length *= 2
-    # A heavier noise word moves further in one step, so above 5 negatives fewer tokens share it.
+    # A noise word's update grows with negative, so above 5 fewer tokens share it.
     rows = max(int(GROUP_TOKENS * min(5 / config.negative, 1) ** 0.5 / length), 1)
     tokens = kept_counts.sum() * min(1 / MIN_EPOCH_STEPS, max(config.epochs, 1) / MIN_RUN_STEPS)
     divisor = np.clip((config.dim / 100) ** 0.5, 1, 2)  # longer vectors get more, smaller parts

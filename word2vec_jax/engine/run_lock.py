@@ -69,13 +69,14 @@ def claim_destination(
     path = Path(f"{os.fspath(destination)}.checkpoint")
     atomic_write.check_writable(path, inputs)
     with claim_checkpoint(path, resume, destination) as checkpoint:
+        atomic_write.remove_stale_files(destination, min_age=0)  # that of a killed run's save
         try:
             yield checkpoint
         except TrainingError:  # resuming would fail again
             path.unlink(missing_ok=True)
             raise
         except OSError as error:
-            if path.exists():
+            if path.exists() and not resume:
                 error.add_note("then pass --resume to continue after the last finished epoch")
             raise
         path.unlink(missing_ok=True)

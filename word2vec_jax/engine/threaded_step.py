@@ -67,18 +67,20 @@ class ThreadedStepper:
         """Return the step's summed loss and its number of examples."""
         vectors, outputs = ([shard.rows for shard in shards] for shards in self.shards)
 
-        def compute(part: Batch) -> tuple[np.ndarray, tuple[list[Gradient], list[Gradient]]]:
+        def compute_gradients(
+            part: Batch,
+        ) -> tuple[np.ndarray, tuple[list[Gradient], list[Gradient]]]:
             sums, gradients = compute_part(vectors, outputs, self.paths, part, self.objective)
             return np.asarray(sums), gradients  # this waits for the result
 
-        def update(task: tuple[int, int]) -> None:
+        def apply_gradients(task: tuple[int, int]) -> None:
             table, number = task
             shards, gradients = self.shards[table], [*part[table] for _, part in results]
             shard = update_shard(shards[number], number, gradients, np.float32(rate), len(shards))
             shards[number] = jax.block_until_ready(shard)
 
-        results = list(self.pool.map(compute, parts))
-        list(self.pool.map(update, np.ndindex(2, len(vectors))))
+        results = list(self.pool.map(compute_gradients, parts))
+        list(self.pool.map(apply_gradients, np.ndindex(2, len(vectors))))
         return np.sum([sums for sums, _ in results], axis=0, dtype=np.float64)
 
     def get_tables(self) -> list[Table]:

@@ -12,7 +12,7 @@ from typing import BinaryIO
 from word2vec_jax.errors import InputError
 from word2vec_jax.schemas import StrPath
 
-STALE_AGE = 3600  # seconds without a write, after which a temporary file's process counts as dead
+STALE_AGE = 3600  # seconds without a write, after which a temporary file is stale
 
 temporary_paths: set[Path] = set()  # what a signal handler must remove
 

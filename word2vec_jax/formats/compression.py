@@ -36,7 +36,7 @@ def report_corruption(kind: str) -> Iterator[None]:
     except FileFormatError, MemoryError:
         raise
     except Exception as error:
-        raise FileFormatError(f"it is damaged, truncated or not {kind} data ({error})") from error
+        raise FileFormatError(f"it is corrupt, truncated or not {kind} data ({error})") from error
 
 
 def check_expansion(output_size: int, input_size: int) -> None:
