@@ -136,9 +136,10 @@ def main() -> None:
         print(f"Wrote {len(words)} vectors of {vectors.shape[1]} numbers to {operands[0]}")
     elif args.question == "score":
         encoding = getattr(args, "score_encoding", "utf-8")
-        tasks = [wordscores.read_task(path, encoding) for path in operands]
+        paths = flags.expand_wildcards(operands)
+        tasks = [wordscores.read_task(path, encoding) for path in paths]
         space = load(args.vectors, args.encoding, args.limit)
-        for path, task in zip(operands, tasks, strict=True):
+        for path, task in zip(paths, tasks, strict=True):
             print(wordscores.format_score(path, wordscores.score(space, task, args.top)))
     else:
         space = load(args.vectors, args.encoding, args.limit)

@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 import tracemalloc
+from functools import partial
 from pathlib import Path
 from types import ModuleType
 
@@ -16,6 +17,7 @@ ROOT = Path(__file__).resolve().parent.parent
 SAMPLE = ROOT / "tests/sample.txt"  # a copy of data.txt, which users may replace
 MODELS, LOSSES = ("skipgram", "cbow"), ("negative", "hierarchical")
 ASCII_LOCALE = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+requires_posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals or devices")
 
 hypothesis.settings.register_profile(
     "seeded",
@@ -41,6 +43,15 @@ def run_process(script, *arguments, env=(), **options):
     environment = os.environ | dict(env)
     return subprocess.run(
         build_command(script, *arguments), capture_output=True, env=environment, **options
+    )
+
+
+def run_with_file_size_limit(size, script, *arguments):
+    """Writing more than size bytes to a file fails, as on a full disk."""
+    resource = pytest.importorskip("resource")
+    set_limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (size, size))
+    return run_process(
+        script, *arguments, preexec_fn=set_limit, env={"PYTHONDONTWRITEBYTECODE": "1"}
     )
 
 

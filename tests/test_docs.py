@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import ROOT, SAMPLE, ignore_epoch
+from conftest import ROOT, SAMPLE, edit_script, ignore_epoch
 
 import dataprocessing
 import embeddings
@@ -54,14 +54,8 @@ def test_python_cbow_py_prints_every_line_that_the_readme_shows():
 
 def test_the_readme_line_prints_a_gradient(capfd):
     [line] = re.findall(r"`(jax.debug.print.*?)`", README)
-    source, names = (ROOT / "cbow.py").read_text(encoding="utf-8"), {"__name__": "edited"}
-    exec(
-        source.replace(
-            "    return params, batch_loss", f"    {line}\n    return params, batch_loss"
-        ),
-        names,
-    )
-    names["train"](dataprocessing.prepare(), epochs=1, dim=2, batch_size=524, report=ignore_epoch)
+    edited = edit_script("cbow.py", {"    params = {name:": f"    {line}\n    params = {{name:"})
+    edited.train(dataprocessing.prepare(), epochs=1, dim=2, batch_size=524, report=ignore_epoch)
     assert len(re.findall(NUMBER, capfd.readouterr().out)) == 2
 
 

@@ -54,7 +54,7 @@ def test_tsne_runs_with_one_openmp_thread():
         "visualize.threadpool_limits = limit\n"
         "visualize.project(numpy.eye(5), 'tsne')"
     )
-    assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT) == b"1\n"
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True) == "1\n"
 
 
 def test_pca_finds_the_axes_of_nearly_parallel_vectors():

@@ -4,7 +4,6 @@ import gzip
 import json
 import os
 import re
-import resource
 import signal
 import subprocess
 import sys
@@ -14,9 +13,20 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import ASCII_LOCALE, ROOT, SAMPLE, build_command, edit_script, run_process, write_file
+from conftest import (
+    ASCII_LOCALE,
+    ROOT,
+    SAMPLE,
+    build_command,
+    edit_script,
+    requires_posix,
+    run_process,
+    run_with_file_size_limit,
+    write_file,
+)
 
 import cbow
+import dataprocessing
 import embeddings
 import skipgram
 import word2vec
@@ -24,10 +34,10 @@ from word2vec_jax import limits
 from word2vec_jax.cli import command
 
 trainers = pytest.mark.parametrize("trainer", [cbow, skipgram, word2vec], ids=lambda m: m.__name__)
-SIGNALS = [signal.SIGINT, signal.SIGTERM, signal.SIGHUP]
+SIGNALS = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 TEXT = "one two three four five\n" * 5
 ERROR_CASES = {
-    "missing.txt": "No such file",
+    "missing.txt": "check the name",
     ".": "being read",
     "text.txt --field text": "--field needs",
     "empty.txt": "no words",
@@ -69,7 +79,7 @@ def test_bad_input_gets_one_line_and_changes_no_file(trainer, arguments, run_fai
     write_file("short.txt", "word")
     write_file("latin.txt", "café au lait".encode("latin-1"))
     write_file("long.txt", "a" * 1_000_001)
-    os.symlink("text.txt", "link.txt")
+    os.link("text.txt", "link.txt")
     os.mkdir("directory.npz")
     line = run_failing(trainer, "--save", write_file("m.npz", "earlier"), *arguments.split())
     assert ERROR_CASES[arguments] in line
@@ -103,12 +113,14 @@ def test_zero_epochs_saves_a_model_that_only_its_own_trainer_loads(
     assert f"a model of {trainer.__name__}.py" in run_failing(other, "--load", "m.npz")
 
 
+@requires_posix
 def test_a_pipe_and_an_ascii_locale_change_nothing(run_command):
     text, flags = "ёжик café мой друг\n" * 3, ["--epochs", 2, "--predict", "Ёжик"]
     piped = run_process("skipgram.py", "/dev/stdin", *flags, input=text.encode(), env=ASCII_LOCALE)
     assert piped.stdout.decode() == run_command(skipgram, write_file("text.txt", text), *flags)
 
 
+@requires_posix
 @pytest.mark.parametrize("how", ["Ctrl-C", "head"])
 def test_stopping_a_trainer_is_silent_and_loses_nothing(how):
     line = build_command(
@@ -124,7 +136,7 @@ def test_stopping_a_trainer_is_silent_and_loses_nothing(how):
 
 
 SAVE_AND_WAIT = """
-import sys
+import signal, sys
 from word2vec_jax.formats import atomic_write
 from word2vec_jax.cli import command
 
@@ -135,6 +147,8 @@ def main():
         print("writing")
         sys.stdin.read()
 
+for name in ("SIGINT", "SIGTERM", "SIGHUP"):  # a parent may ignore them
+    signal.signal(getattr(signal, name, signal.SIGINT), signal.SIG_DFL)
 main()
 """
 
@@ -149,12 +163,12 @@ def saving_process():
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
-        preexec_fn=lambda: [signal.signal(number, signal.SIG_DFL) for number in SIGNALS],
     ) as child:
-        assert child.stdout.readline() == b"writing\n" and len(os.listdir()) > 1
+        assert child.stdout.readline().strip() == b"writing" and len(os.listdir()) > 1
         yield child
 
 
+@requires_posix
 @pytest.mark.parametrize("number", SIGNALS)
 def test_a_signal_during_a_save_removes_the_temporary_files(saving_process, number):
     saving_process.send_signal(number)
@@ -244,14 +258,28 @@ def test_paragraphs_gives_a_wrapped_text_the_model_of_the_unwrapped_one(
 
 
 def test_a_disk_that_fills_during_a_save_leaves_the_earlier_file():
-    limit_size = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))  # noqa: E731
     flags = [SAMPLE, "--epochs", 0, "--save", write_file("m.bin", "earlier")]
-    child = run_process(
-        "skipgram.py", *flags, preexec_fn=limit_size, env={"PYTHONDONTWRITEBYTECODE": "1"}
-    )
+    child = run_with_file_size_limit(2000, "skipgram.py", *flags)
     [line] = child.stderr.decode().splitlines()
     assert child.returncode == 1 and line.startswith(f"error: m.bin: cannot write in {os.getcwd()}")
     assert os.listdir() == ["m.bin"] and Path("m.bin").read_text() == "earlier"
+
+
+@pytest.mark.skipif(os.name != "nt", reason="only Windows cannot replace an open file")
+def test_a_destination_that_is_open_is_reported_before_training(run_failing, monkeypatch):
+    monkeypatch.setattr(skipgram, "train", None)
+    with open(write_file("m.bin", "earlier")):
+        assert "m.bin is open in another program" in run_failing(skipgram, "--save", "m.bin")
+
+
+def test_wildcards_are_expanded_unless_they_name_a_file(run_command, run_failing):
+    os.mkdir("books")
+    for name, text in {"b.txt": "c d", "a.txt": "a b", "[a].txt": "e f", "c.md": "g h"}.items():
+        write_file(f"books/{name}", text + " x y z")
+    output = run_command(dataprocessing, os.path.join("books", "*.txt"))
+    assert output.startswith("V = 9,") and "(e f y z) -> x\n(f x z a) -> y" in output
+    assert "(e f y z)" in run_command(dataprocessing, "books/[a].txt")
+    assert "no file matches" in run_failing(dataprocessing, "books/*.pdf")
 
 
 @pytest.mark.parametrize(
@@ -268,7 +296,7 @@ def test_scripts_import_only_what_they_need_and_do_no_work(modules, forbidden):
 
 
 def test_the_package_imports_no_script():
-    scripts = "|".join(path.stem for path in ROOT.glob("*.py"))
+    scripts = "|".join(path.stem for path in ROOT.glob("[a-z]*.py"))
     for path in ROOT.glob("word2vec_jax/**/*.py"):
         source = path.read_text(encoding="utf-8")
         assert not re.search(rf"^\s*(lazy )?(import|from) ({scripts})\b", source, re.MULTILINE)
@@ -281,7 +309,7 @@ def test_the_package_imports_no_script():
         ("cbow.py", "jax.value_and_grad(loss)", "jax.grad(loss)"),
         ("cbow.py", "log_softmax(Z2))", "log_softmax(Z2, axis=2))"),
         ("cbow.py", "    Z2, _ = forward", "    import jaxx\n    Z2, _ = forward"),
-        ("skipgram.py", 'params["W_prime"].T @ h', 'params["W_prime"] @ h'),
+        ("skipgram.py", ".T @ h", " @ h"),
         ("dataprocessing.py", "window, axis=1)", "window, axis=2)"),
     ],
 )

@@ -2,17 +2,22 @@
 
 import errno
 import os
-import resource
 import shutil
-import signal
 import subprocess
+import sys
 from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from conftest import build_command, ignore_epoch, run_process, write_file, write_topics
+from conftest import (
+    ROOT,
+    ignore_epoch,
+    run_with_file_size_limit,
+    write_file,
+    write_topics,
+)
 
 import word2vec
 from word2vec_jax.engine import batching, migration, planning
@@ -72,11 +77,18 @@ def test_a_resumed_command_reads_the_settings_once(run_command, interrupt_comman
 
 
 def test_a_second_run_is_rejected_and_a_killed_one_resumes(run_command, capsys):
-    flags = [write_topics(), "--dim", 16, "--epochs", 100, "--save"]
-    command = build_command("word2vec.py", *flags, "killed.bin")
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as child:
-        next(line for line in child.stdout if line.startswith(b"Epoch 2"))
-        child.send_signal(signal.SIGSTOP)
+    flags = [write_topics(), "--dim", 16, "--epochs", 5, "--save"]
+    code = (  # it waits for input after its second epoch
+        "import functools, word2vec; report = lambda epoch, _: epoch == 2 and input('Paused\\n'); "
+        "word2vec.train = functools.partial(word2vec.train, report=report); word2vec.main()"
+    )
+    with subprocess.Popen(
+        [sys.executable, "-c", code, *map(str, flags), "killed.bin"],
+        env=os.environ | {"PYTHONPATH": str(ROOT)},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+    ) as child:
+        next(line for line in child.stdout if line.startswith(b"Paused"))
         try:
             with pytest.raises(SystemExit):
                 run_command(word2vec, *flags, "killed.bin", "--resume")
@@ -86,7 +98,7 @@ def test_a_second_run_is_rejected_and_a_killed_one_resumes(run_command, capsys):
     assert "another run" in error and not output
     resumed = list_epochs(run_command(word2vec, *flags, "killed.bin", "--resume"))
     expected = list_epochs(run_command(word2vec, *flags, "whole.bin"))
-    assert 0 < len(resumed) <= 98 and resumed == expected[-len(resumed) :]
+    assert resumed == expected[2:]
     run_command(word2vec, *flags, "other.bin", "--seed", 1)
     killed, whole, other = (Path(f"{n}.bin").read_bytes() for n in ("killed", "whole", "other"))
     assert killed == whole != other and len(os.listdir()) == 4
@@ -140,11 +152,8 @@ def test_free_space_is_checked_before_training(run_failing, monkeypatch):
 @pytest.mark.parametrize("size, status", [(2000, 1), (25_000, 0)])
 def test_a_full_disk_is_named_and_a_model_that_fits_is_still_saved(size, status):
     """The ids take 21 kB, the checkpoint 37 kB, and the vectors 16 kB."""
-    child = run_process(
-        "word2vec.py", write_topics(), "--epochs", 1, "--save", "m.bin",
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size)),
-        env={"PYTHONDONTWRITEBYTECODE": "1"},
-    )  # fmt: skip
+    flags = [write_topics(), "--epochs", 1, "--save", "m.bin"]
+    child = run_with_file_size_limit(size, "word2vec.py", *flags)
     [line] = child.stderr.decode().splitlines()
     assert child.returncode == status and os.getcwd() in line
     assert sorted(os.listdir()) == ["m.bin", "topics.txt"][status:]

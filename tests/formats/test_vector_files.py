@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import measure_peak, run_process, write_file
+from conftest import measure_peak, requires_posix, run_process, write_file
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
@@ -97,6 +97,7 @@ def test_vectors_read_the_same_however_they_were_saved(name, content, encoding):
     )
 
 
+@requires_posix
 def test_vectors_come_through_a_pipe():
     child = run_process("explore.py", "/dev/stdin", "similarity", "café", "dog", input=BINARY)
     assert float(child.stdout) == pytest.approx(-7 / 5 / 7.25**0.5, abs=1e-4)
@@ -305,6 +306,7 @@ def test_nan_is_never_written(suffix):
     assert os.listdir() == []
 
 
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions")
 def test_saving_follows_a_link_and_keeps_the_permissions():
     os.chmod(write_file("private.txt", "earlier"), 0o600)
     os.symlink("private.txt", "link.txt")

@@ -5,6 +5,7 @@ import gzip
 import lzma
 import os
 from compression import zstd
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -86,7 +87,8 @@ def test_a_directory_is_read_in_sorted_order_without_hidden_files():
     for name in ("d/b/2", "d/b/1", "d/c", "d/a", "d/.git/x", "d/b/.swap"):
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         write_file(name, name)
-    os.symlink("..", "d/b/cycle")
+    with suppress(OSError):  # Windows may deny it
+        os.symlink("..", "d/b/cycle")
     assert read_lines("d") == read_lines("d", paragraphs=True) == ["d/a", "d/b/1", "d/b/2", "d/c"]
 
 

@@ -1,7 +1,9 @@
 """The commands' flags."""
 
 import argparse
-from collections.abc import Mapping
+import glob
+import os
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -73,10 +75,17 @@ def decode_argument(argument: str) -> str:
     return argument.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
 
 
-def parse_path(argument: str) -> Path:
-    if not argument:  # Path would take it for the current directory
-        raise argparse.ArgumentTypeError("it is empty")
-    return Path(argument)
+def expand_wildcards(arguments: Iterable[str]) -> list[Path]:
+    """Windows shells pass books\\*.txt on as it is."""
+    paths: list[Path] = []
+    for argument in arguments:
+        if not argument:  # Path would take it for the current directory
+            raise InputError("a file name is empty: omit it")
+        is_pattern = glob.escape(argument) != argument and not os.path.exists(argument)
+        if not (names := sorted(glob.glob(argument)) if is_pattern else [argument]):
+            raise InputError(f"no file matches {argument}: check the name")
+        paths += map(Path, names)
+    return paths
 
 
 def create_vectors_parser(doc: str | None) -> Parser:
@@ -92,7 +101,7 @@ def create_corpus_parser(doc: str | None, predict_help: str | None = None) -> Pa
     parser = Parser(description=(doc or "").partition("\n")[0])
     add, formats = parser.add_argument, ", ".join(vector_files.WRITABLE)
     help = "text files, pipes or directories (default: the sample, data.txt)"
-    add("corpus", nargs="*", type=parse_path, help=help)
+    add("corpus", nargs="*", help=help)
     if predict_help:
         add("--save", metavar="FILE", help=f"save as {formats}; .npz contains the whole model")
         add("--load", metavar="FILE", help="open a model saved as .npz, and do not train")
@@ -117,7 +126,7 @@ def parse_groups(parser: Parser, **groups: Mapping[str, Any]) -> argparse.Namesp
         raise InputError(f"--load opens a model and does not train it: omit {unused}")
     for group, defaults in groups.items():
         setattr(args, group, {name: passed[name] for name in defaults if name in passed})
-    args.corpus = args.corpus or [sources.SAMPLE]
+    args.corpus = expand_wildcards(args.corpus) or [sources.SAMPLE]
     if vars(args).get("save") is not None:
         vector_files.check_destination(args.save, sources.list_inputs(args.corpus))
     command.disable_semaphores()

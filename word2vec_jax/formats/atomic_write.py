@@ -41,6 +41,11 @@ def check_writable(path: StrPath, inputs: Iterable[StrPath] = ()) -> None:
         raise InputError(f"{path} is read-only: choose another name")
     with open_temporary_file(path):
         pass
+    if os.name == "nt" and target.exists():
+        try:
+            target.rename(target)  # fails for the same reason as replacing it would
+        except PermissionError:
+            raise InputError(f"{path} is open in another program: close it there") from None
 
 
 def get_hidden_path(path: StrPath, ending: str) -> Path:
