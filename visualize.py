@@ -39,7 +39,9 @@ def select_words(space: Space, words: Sequence[str], top: int | None) -> dict[in
     if count > MAX_LABELS:
         raise InputError(f"{count:,} words exceed a map's limit of {MAX_LABELS:,}: lower --top")
     if not requested:
-        return dict.fromkeys(queries.select_content_ranks(len(space["words"]), count), 0)
+        V = len(space["words"])
+        start = min(V // 10, 500, V - count) if V >= 1000 else 0  # skips most function words
+        return dict.fromkeys(range(start, start + count), 0)
     groups = {index: group for group, index in enumerate(requested)}
     neighbours = [
         (-cosine, group, word)

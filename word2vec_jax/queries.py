@@ -124,9 +124,3 @@ def get_word_indices(space: Space, words: Iterable[str]) -> list[int]:
     argument_checks.check_space(space)
     words = argument_checks.check_strings(words, "the words")
     return [get_word_index(word, space["Word2Idx"]) for word in words]
-
-
-def select_content_ranks(V: int, count: int) -> range:
-    """Frequency ranks of count words to show: frequent ones, but after most function words."""
-    start = min(V // 10, 500, max(V - count, 0)) if V >= 1000 else 0
-    return range(start, min(start + count, V))

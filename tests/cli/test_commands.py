@@ -31,7 +31,7 @@ import embeddings
 import skipgram
 import word2vec
 from word2vec_jax import limits
-from word2vec_jax.cli import command
+from word2vec_jax.cli import command, reports
 
 trainers = pytest.mark.parametrize("trainer", [cbow, skipgram, word2vec], ids=lambda m: m.__name__)
 SIGNALS = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")]
@@ -317,3 +317,11 @@ def test_a_mistake_in_an_edited_script_keeps_its_traceback(script, original, mis
     with pytest.raises((TypeError, ValueError, IndexError, ImportError)) as raised:
         run_command(edit_script(script, {original: mistake}))
     assert script in [str(entry.path) for entry in raised.traceback]
+
+
+def test_the_summary_shows_the_most_frequent_word_of_each_group_of_content_words():
+    groups = ["1998 1999 2001", "would could should", "ship boat sloop", "ahab stubb flask"]
+    words = [*" ".join(groups).split(), "whale", "oil", "fish", "shark"]
+    vectors = np.eye(6)[[0, 0, 0, 1, 1, 1, 2, 2, 2, 3, 3, 3, 4, 5, 4, 4]]
+    model = {"words": words, "vectors": vectors, "counts": np.arange(16, 0, -1)}
+    assert [words[i] for i in reports.select_example_words(model)] == ["ship", "ahab", "whale"]

@@ -1,5 +1,6 @@
 """What a trainer prints before, during and after training."""
 
+import re
 import warnings
 from typing import Any
 
@@ -9,6 +10,13 @@ from word2vec_jax import queries
 from word2vec_jax.schemas import CbowData, Model, Ranking, TextData
 
 MAX_FAST_SOFTMAX = 30_000  # words
+FUNCTION_WORDS = """
+about across after against also although among because been before being between both could does
+down during each even from have here however into like many might more most much must only other
+over shall should since some such than that their them then there these they this those though
+through under until upon very were what when where which while will with without would your
+"""
+CONTENT_WORD = re.compile(rf"(?!({'|'.join(FUNCTION_WORDS.split())})$)\D{{4,}}")  # no digits
 
 
 def print_token_counts(data: TextData) -> None:
@@ -48,18 +56,14 @@ def print_epoch(epoch: int, loss: float, holdout_loss: float | None = None) -> N
 
 
 def select_example_words(model: Model) -> list[int]:
-    """Up to three words: one from each of the tightest clusters among frequent content words."""
-    V = len(model["counts"])
-    ranks = queries.select_content_ranks(V, min(int(4 * V**0.5), 1000))
-    candidates = np.argsort(-model["counts"], kind="stable")[ranks]
-    unit = queries.normalize_rows(model["vectors"][candidates])
+    """Up to three frequent content words, each the most frequent of a group of similar ones."""
+    frequent = np.argsort(-model["counts"], kind="stable")[:1000].tolist()
+    candidates = [i for i in frequent if CONTENT_WORD.fullmatch(model["words"][i])] or frequent
+    unit = queries.normalize_rows(model["vectors"][candidates[:100]])
     cosines = unit @ unit.T
-    similarity_sums = np.sort(cosines)[:, -4:].sum(axis=1)
-    selected: list[int] = []
-    for word in np.argsort(-similarity_sums, kind="stable"):
-        if len(selected) < 3 and (cosines[word, selected] < 0.5).all():
-            selected.append(word)
-    return candidates[selected].tolist()
+    scores = np.sort(np.triu(cosines, 1))[:, -2:].min(axis=1)  # to two less frequent words
+    scores *= scores > np.tril(cosines, -1).max(axis=1) + 0.1  # unless a more frequent one is near
+    return [candidates[i] for i in np.argsort(-scores, kind="stable")[:3]]
 
 
 def select_example_phrase(data: CbowData | None, model: Model) -> str | None:
