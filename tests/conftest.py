@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 import tracemalloc
@@ -32,6 +33,14 @@ hypothesis.settings.load_profile("seeded")
 
 def ignore_epoch(epoch, loss):
     pass
+
+
+def copy_project():
+    """Copy the source and the shipped sample into the current directory."""
+    for script in ROOT.glob("*.py"):
+        shutil.copy(script, ".")
+    shutil.copytree(ROOT / "word2vec_jax", "word2vec_jax")
+    shutil.copy(SAMPLE, "data.txt")
 
 
 def build_command(script, *arguments):

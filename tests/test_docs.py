@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import ROOT, SAMPLE, edit_script, ignore_epoch
+from conftest import ROOT, SAMPLE, copy_project, edit_script, ignore_epoch
 
 import dataprocessing
 import embeddings
@@ -39,9 +39,7 @@ def use_the_shipped_sample(monkeypatch):
 
 
 def test_python_cbow_py_prints_every_line_that_the_readme_shows():
-    for script in ROOT.glob("*.py"):
-        shutil.copy(script, ".")
-    shutil.copytree(ROOT / "word2vec_jax", "word2vec_jax")
+    copy_project()
     child = subprocess.run([sys.executable, "cbow.py"], capture_output=True, text=True)
     assert (child.returncode, child.stderr) == (0, "")
     printed = iter(child.stdout.splitlines())  # each search continues where the last one ended
