@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import LOSSES, MODELS, ROOT, ignore_epoch, write_file, write_topics
+from conftest import LOSSES, MODELS, ROOT, SAMPLE, ignore_epoch, write_file, write_topics
 
 import embeddings
 import explore
@@ -169,7 +169,7 @@ def test_init_from_keeps_the_tree_of_a_hierarchical_model():
 def test_words_too_long_for_an_npz_are_rejected_before_training(run_failing, monkeypatch):
     monkeypatch.setattr(limits, "MAX_WORDS_LENGTH", 10)
     monkeypatch.setattr(planning, "plan_run", None)
-    assert "limit of 10 characters" in run_failing(word2vec, "--save", "m.npz")
+    assert "limit of 10 characters" in run_failing(word2vec, SAMPLE, "--save", "m.npz")
 
 
 @pytest.mark.parametrize(
@@ -189,4 +189,10 @@ def test_words_too_long_for_an_npz_are_rejected_before_training(run_failing, mon
     ],
 )
 def test_bad_flags_are_rejected(run_failing, arguments, cause):
-    assert cause in run_failing(word2vec, *arguments.split())
+    assert cause in run_failing(word2vec, SAMPLE, *arguments.split())
+
+
+@pytest.mark.parametrize("flags", [[], ["--init-from", "m.npz"], ["--resume"]])
+def test_a_forgotten_corpus_does_not_replace_a_model(flags, run_failing):
+    embeddings.save("m.npz", train(write_topics(), epochs=0))
+    assert "no corpus" in run_failing(word2vec, *flags, "--save", "m.npz")

@@ -103,7 +103,7 @@ def test_a_trainer_saves_the_same_vectors_in_every_format(trainer, run_command):
 def test_zero_epochs_saves_a_model_that_only_its_own_trainer_loads(
     trainer, run_command, run_failing
 ):
-    assert "Epoch" not in run_command(trainer, "--epochs", 0, "--save", "m.npz")
+    assert "Epoch" not in run_command(trainer, SAMPLE, "--epochs", 0, "--save", "m.npz")
     assert np.load("m.npz")["losses"].shape == (0,)
     assert "Epoch" not in run_command(trainer, "--load", "m.npz", "--save", "copy.npz")
     for name, array in np.load("m.npz").items():

@@ -96,11 +96,14 @@ def create_vectors_parser(doc: str | None) -> Parser:
     return parser
 
 
-def create_corpus_parser(doc: str | None, predict_help: str | None = None) -> Parser:
+def create_corpus_parser(
+    doc: str | None, predict_help: str = "", has_sample: bool = True
+) -> Parser:
     """With predict_help, the parser also has a trainer's --save, --load and --predict."""
     parser = Parser(description=(doc or "").partition("\n")[0])
     add, formats = parser.add_argument, ", ".join(vector_files.WRITABLE)
-    help = "text files, pipes or directories (default: the sample, data.txt)"
+    help = "text files, pipes or directories" + " (default: the sample, data.txt)" * has_sample
+    parser.set_defaults(default_corpus=[sources.SAMPLE] if has_sample else [])
     add("corpus", nargs="*", help=help)
     if predict_help:
         add("--save", metavar="FILE", help=f"save as {formats}; .npz contains the whole model")
@@ -126,7 +129,9 @@ def parse_groups(parser: Parser, **groups: Mapping[str, Any]) -> argparse.Namesp
         raise InputError(f"--load opens a model and does not train it: omit {unused}")
     for group, defaults in groups.items():
         setattr(args, group, {name: passed[name] for name in defaults if name in passed})
-    args.corpus = expand_wildcards(args.corpus) or [sources.SAMPLE]
+    args.corpus = expand_wildcards(args.corpus) or args.default_corpus
+    if not args.corpus and args.load is None:
+        raise InputError("there is no corpus: name the text to train on, as in book.txt")
     if vars(args).get("save") is not None:
         vector_files.check_destination(args.save, sources.list_inputs(args.corpus))
     command.disable_semaphores()
@@ -158,7 +163,8 @@ def parse_skipgram_args(doc: str | None, window: int, dim: int) -> argparse.Name
 
 
 def parse_word2vec_args(doc: str | None, defaults: Mapping[str, Any]) -> argparse.Namespace:
-    parser = create_corpus_parser(doc, f"a word whose context to predict; for CBOW, {BLANK_HELP}")
+    predict_help = f"a word whose context to predict; for CBOW, {BLANK_HELP}"
+    parser = create_corpus_parser(doc, predict_help, has_sample=False)
     parser.add_argument("--resume", action="store_true", help="continue from the last checkpoint")
     text_names = "window", "min_count", "max_vocabulary", "phrases", "init_from"
     text_options = {name: defaults.get(name) for name in text_names}
