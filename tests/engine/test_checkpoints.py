@@ -143,7 +143,7 @@ def test_after_a_failed_save_resume_finishes_without_training(run_command, monke
 
 
 def test_free_space_is_checked_before_training(run_failing, monkeypatch):
-    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=40_000))
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(total=10**6, free=40_000))
     monkeypatch.setattr(planning, "plan_run", None)
     line = run_failing(word2vec, write_topics(), "--save", "m.bin")
     assert os.getcwd() in line and "free some space" in line
@@ -170,3 +170,27 @@ def test_a_run_removes_the_partial_files_of_a_killed_run(run_command):
         write_file(atomic_write.get_hidden_path(name, "-0123abcd"), "partial")
     run_command(word2vec, write_topics(), "--epochs", 0, "--save", "m.bin")
     assert sorted(os.listdir()) == ["m.bin", "topics.txt"]
+
+
+@pytest.mark.parametrize(
+    "function, number",
+    [
+        ("fcntl.flock", errno.ENOLCK),
+        ("fcntl.flock", errno.ENOTSUP),
+        ("os.chmod", errno.EPERM),
+        ("os.fsync", errno.EINVAL),
+        ("shutil.disk_usage", errno.ENOSYS),
+        ("shutil.disk_usage", None),  # it reports a size of zero
+    ],
+)
+def test_a_limited_file_system_still_gets_the_model(function, number, run_command, monkeypatch):
+    def fail(*_, **__):
+        if number:
+            raise OSError(number, os.strerror(number))
+        return SimpleNamespace(total=0, used=0, free=0)
+
+    pytest.importorskip(function.partition(".")[0])
+    monkeypatch.setattr(function, fail)
+    run_command(word2vec, write_topics(), *FLAGS, "--save", write_file("m.npz", "earlier"))
+    assert len(word2vec.load("m.npz")["losses"]) == 4
+    assert sorted(os.listdir()) == ["m.npz", "topics.txt"]

@@ -1,10 +1,11 @@
 """Reserve a checkpoint for one run, and check that the run's files will fit."""
 
+import math
 import os
 import shutil
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 lazy import filelock
@@ -20,7 +21,7 @@ BYTES_PER_NUMBER = {".npz": 8, ".bin": 4}  # with the outputs in an .npz; text t
 
 
 @contextmanager
-def lock_checkpoint(path: StrPath) -> Iterator[None]:
+def lock_checkpoint(path: StrPath, destination: StrPath | None) -> Iterator[None]:
     """The operating system releases the lock if the process dies."""
     lock_path = atomic_write.get_hidden_path(path, ".lock")
     with ExitStack() as stack:
@@ -29,8 +30,13 @@ def lock_checkpoint(path: StrPath) -> Iterator[None]:
         except filelock.Timeout:
             message = f"another run is using {path}: wait for it, or save under another name"
             raise InputError(message) from None
+        except OSError as error:  # as on NFS; saves are still atomic
+            message = f"cannot lock {path} ({error.strerror}): start no other run that saves there"
+            warnings.warn(message, stacklevel=2)
+        else:
+            for owned_path in filter(None, (path, destination)):  # no other run is writing them
+                atomic_write.remove_stale_files(owned_path, min_age=0)
         stack.enter_context(atomic_write.remove_on_exit(lock_path))
-        atomic_write.remove_stale_files(path, min_age=0)  # no other process is writing them
         yield
 
 
@@ -45,7 +51,7 @@ def claim_checkpoint(
         yield source
         return
     atomic_write.check_writable(source)
-    with lock_checkpoint(source):
+    with lock_checkpoint(source, destination):
         if os.path.exists(source) and not resume:
             message = f"{source} is an unfinished run: pass --resume, or delete it to start over"
             raise InputError(message)
@@ -69,7 +75,6 @@ def claim_destination(
     path = Path(f"{os.fspath(destination)}.checkpoint")
     atomic_write.check_writable(path, inputs)
     with claim_checkpoint(path, resume, destination) as checkpoint:
-        atomic_write.remove_stale_files(destination, min_age=0)  # that of a killed run's save
         try:
             yield checkpoint
         except TrainingError:  # resuming would fail again
@@ -80,6 +85,14 @@ def claim_destination(
                 error.add_note("then pass --resume to continue after the last finished epoch")
             raise
         path.unlink(missing_ok=True)
+
+
+def get_free_size(directory: str) -> float:
+    """Some network and FUSE file systems report no size, or a size of zero."""
+    with suppress(OSError):
+        if (usage := shutil.disk_usage(directory)).total:
+            return usage.free
+    return math.inf
 
 
 def check_capacity(checkpoint: Checkpoint, data: Word2VecData, config: Config) -> None:
@@ -97,7 +110,7 @@ def check_capacity(checkpoint: Checkpoint, data: Word2VecData, config: Config) -
         size = max(model_size, checkpoint_size if config.epochs > 1 else 0)
         size += 0 if checkpoint.settings else checkpoint_size
     directory = os.path.dirname(os.path.realpath(checkpoint.path))
-    if (free_size := shutil.disk_usage(directory).free) < size:
+    if (free_size := get_free_size(directory)) < size:
         raise InputError(
             f"{directory} has {free_size / 1e6:,.1f} MB free and this run needs "
             f"{size / 1e6:,.1f} MB: free some space, or save elsewhere"

@@ -1,5 +1,6 @@
 """Write a file so that it is either replaced completely or left unchanged."""
 
+import errno
 import os
 import shutil
 import time
@@ -91,10 +92,14 @@ def open_atomic(path: StrPath) -> Iterator[BinaryIO]:
     """Yield a file that replaces path only if the block ends without an exception."""
     remove_stale_files(path)
     with open_temporary_file(path) as file:
-        if os.path.exists(path):
+        with suppress(OSError):  # path may be new, and SMB and WSL mounts reject chmod
             shutil.copymode(path, file.name)
         yield file
         file.flush()
-        os.fsync(file.fileno())
+        try:
+            os.fsync(file.fileno())
+        except OSError as error:
+            if error.errno not in (errno.EINVAL, errno.ENOSYS, errno.ENOTSUP):  # unsupported
+                raise
         file.close()  # Windows cannot rename an open file
         os.replace(file.name, os.path.realpath(path))
