@@ -140,7 +140,7 @@ def main() -> None:
         tasks = [wordscores.read_task(path, encoding) for path in paths]
         space = load(args.vectors, args.encoding, args.limit)
         for path, task in zip(paths, tasks, strict=True):
-            print(wordscores.format_score(path, wordscores.score(space, task, args.top)))
+            print(wordscores.format_score(path, task, wordscores.score(space, task, args.top)))
     else:
         space = load(args.vectors, args.encoding, args.limit)
         if args.question == "similar":

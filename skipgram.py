@@ -26,6 +26,7 @@ def generate_training_data(
 ) -> SkipgramData:
     """Number the words of the sentences, and count the center words (T) and their pairs."""
     sentences = argument_checks.check_strings(sentences, "the sentences")
+    argument_checks.reject_file_names(sentences, "read the files, and pass their lines")
     limits.check_settings(window=window, min_count=min_count)
     lines = [dataprocessing.words_of(sentence, tokenized) for sentence in sentences]
     counts = Counter(word for line in lines for word in line)
@@ -34,6 +35,10 @@ def generate_training_data(
     Word2Idx = dataprocessing.build_vocabulary(counts, min_count)
     ids = [[Word2Idx[word] for word in line if word in Word2Idx] for line in lines]
     ids = [line for line in ids if len(line) > 1]  # a single word has no context
+    isolated = set(Word2Idx.values()).difference(*ids)
+    vocabulary.warn_of_isolated_words(
+        [w for w in Word2Idx if Word2Idx[w] in isolated], len(Word2Idx)
+    )
     data = SkipgramData(
         Word2Idx=Word2Idx,
         sentences=ids,

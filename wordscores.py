@@ -22,10 +22,18 @@ def fold_case(word: str) -> str:
     return unicodedata.normalize("NFC", word.upper())
 
 
+def find_index(word: str, index: dict[str, int]) -> int:
+    """The index of a word, of its normalized spelling or of its phrase, as new_york; or -1."""
+    normalized = spelling.normalize_forms(word)
+    forms = map(fold_case, (word, normalized, "_".join(normalized.split())))
+    return next((index[form] for form in forms if form in index), -1)
+
+
 def read_task(path: StrPath, encoding: str = "utf-8") -> Task:
     """Read an analogy file (four words a line) or a word-pair file (two words and a number)."""
     with errors.name_file("read", path):
-        return score_files.parse_task("".join(sources.read_pieces(path, encoding)))
+        text = "".join(sources.read_pieces(path, encoding, "strict", sources.PLAIN))
+        return score_files.parse_task(text)
 
 
 def answer_analogies(
@@ -68,10 +76,7 @@ def score(space: Space, task: Task, top: int = TOP) -> Score:
         index.setdefault(fold_case(word), i) for i, word in enumerate(space["words"][:top])
     ]
     items = [item[: 2 if kind == "pairs" else 4] for item in task["items"]]
-    indices = {
-        word: index.get(fold_case(word), index.get(fold_case(spelling.normalize_forms(word)), -1))
-        for word in {*item for item in items}
-    }
+    indices = {word: find_index(word, index) for word in {*item for item in items}}
     ids = np.array([[indices[word] for word in item] for item in items])
     missing = Counter(word for item in items for word in item if indices[word] < 0)
     covered = ids.min(axis=1) >= 0
@@ -103,13 +108,15 @@ def score(space: Space, task: Task, top: int = TOP) -> Score:
     return result
 
 
-def format_score(path: StrPath, result: Score) -> str:
+def format_score(path: StrPath, task: Task, result: Score) -> str:
     measure = "Spearman's correlation" if result["kind"] == "pairs" else "accuracy"
     value = "undefined" if result["score"] is None else f"{result['score']:.4f}"
     lines = [
         f"{path}: {measure} {value} on {result['covered']} of {result['total']} {result['kind']}, "
         f"among the {result['top']} most frequent words"
     ]
+    if task.get("columns"):
+        lines.append(f"  columns: {', '.join(task['columns'])}")
     for name, (correct, covered, total) in result.get("sections", {}).items():
         if name or len(result["sections"]) > 1:
             accuracy = f"{correct / covered:.4f}" if covered else "     -"

@@ -1,8 +1,10 @@
+import io
 import os
 import shutil
 import subprocess
 import sys
 import tracemalloc
+import zipfile
 from functools import partial
 from pathlib import Path
 from types import ModuleType
@@ -178,3 +180,11 @@ def edit_script(name, edits):
     module = ModuleType("edited")
     exec(compile(source, name, "exec"), vars(module))
     return module
+
+
+def compress_zip(content, *names):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name in names:
+            archive.writestr(name, content)
+    return buffer.getvalue()

@@ -1,14 +1,41 @@
-"""Reject an argument of the wrong kind with a TypeError that says what to pass."""
+"""Reject an argument of the wrong kind, with a message that says what to pass."""
 
-from collections.abc import Collection, Mapping
+import itertools
+import os
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
+from word2vec_jax.errors import InputError
+
+
+def is_table(argument: Any) -> bool:
+    """A DataFrame or a dict would iterate as the names of its columns."""
+    return isinstance(argument, Mapping) or hasattr(type(argument), "columns")
+
+
+def reject_file_names(sentences: list[Any], remedy: str) -> None:
+    is_name = (isinstance(item, str) and os.path.exists(item) for item in sentences)
+    if all(is_name) and any(map(os.path.isfile, sentences)):
+        raise InputError(f"the sentences are file names, such as {sentences[0]!r}: {remedy}")
+
+
+def check_sentences(sentences: Iterable[Any]) -> Iterator[Any]:
+    """Check the start of word2vec's corpus, and return an iterator over all of it."""
+    if is_table(sentences):
+        raise TypeError('the corpus is a whole table: pass one column, as in table["text"]')
+    iterator = iter(sentences)
+    first = list(itertools.islice(iterator, 1))
+    if first and isinstance(first[0], str):  # a reader may reuse its list of tokens
+        first += itertools.islice(iterator, 99)
+    reject_file_names(first, "to read the files, pass Path objects, as in map(Path, names)")
+    return itertools.chain(first, iterator)
+
 
 def check_strings(strings: Any, name: str) -> list[str]:
     """Return the strings as a list. A single string would iterate as its characters."""
-    is_list = np.iterable(strings) and not isinstance(strings, str | Mapping)
+    is_list = np.iterable(strings) and not isinstance(strings, str) and not is_table(strings)
     items = list(strings) if is_list else []
     if not is_list or not all(isinstance(item, str) for item in items):
         raise TypeError(f"{name} must be a list of strings, such as ['the', 'cat']")

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -96,3 +96,15 @@ def check_words_length(words: Collection[str]) -> None:
 def is_finite(numbers: Any) -> bool:
     array = np.asarray(numbers)
     return not array.size or (math.isfinite(array.min()) and math.isfinite(array.max()))
+
+
+def collect_text(pieces: Iterable[str], remedy: str) -> list[str]:
+    """Keep a whole text in memory, up to the limit."""
+    result, length = [], 0
+    for piece in pieces:
+        result.append(piece)
+        if (length := length + len(piece)) > MAX_TEXT_LENGTH + 2:  # a file gains two line ends
+            raise InputError(
+                f"the text exceeds the limit of {MAX_TEXT_LENGTH:,} characters in memory: {remedy}"
+            )
+    return result

@@ -39,12 +39,13 @@ TEXT = "one two three four five\n" * 5
 ERROR_CASES = {
     "missing.txt": "check the name",
     ".": "being read",
-    "text.txt --field text": "--field needs",
+    "text.txt --field text": "no field 'text'",
     "empty.txt": "no words",
     "short.txt --min-count 1": "--min-count",
     "latin.txt": "--encoding",
     "long.txt": "1,000,000 characters",
     "text.txt --encoding klingon": "unknown --encoding",
+    "text.txt --encoding punycode": "unknown --encoding",
     "text.txt --encoding idna": "unknown --encoding",
     "text.txt --min-count 6": "lower --min-count",
     "text.txt --min-count 0": "--min-count",
@@ -238,23 +239,22 @@ def test_files_directories_compression_and_records_give_the_same_model(trainer, 
 
 
 @pytest.mark.parametrize("trainer", [skipgram, word2vec], ids=lambda m: m.__name__)
-def test_paragraphs_gives_a_wrapped_text_the_model_of_the_unwrapped_one(
-    trainer, monkeypatch, run_command
-):
+def test_a_wrapped_text_gives_the_model_of_the_unwrapped_one(trainer, monkeypatch, run_command):
     notes = []
     monkeypatch.setattr(command, "print_diagnostic", lambda kind, message: notes.append(message))
     words = SAMPLE.read_text(encoding="utf-8").split()
-    paragraphs = [" ".join(words[start : start + 90]) for start in range(0, len(words), 90)]
+    paragraphs = [" ".join(words[start : start + 90]) + "." for start in range(0, len(words), 90)]
     write_file("unwrapped.txt", "\n".join(paragraphs))
     write_file("wrapped.txt", "\n \n".join(map(textwrap.fill, paragraphs)))
     flags = ["--min-count", 1, "--epochs", 1, "--save"]
     run_command(trainer, "unwrapped.txt", *flags, "expected.bin")
     run_command(trainer, "wrapped.txt", "--paragraphs", *flags, "joined.bin")
-    assert not notes
-    run_command(trainer, "wrapped.txt", *flags, "cut.bin")
-    assert len(notes) == 1 and "--paragraphs" in notes[0]
-    expected, joined, cut = (Path(f"{n}.bin").read_bytes() for n in ("expected", "joined", "cut"))
-    assert expected == joined != cut
+    run_command(trainer, "wrapped.txt", "--no-paragraphs", *flags, "split.bin")
+    assert not any("paragraphs" in note for note in notes)
+    run_command(trainer, "wrapped.txt", *flags, "default.bin")
+    assert sum("--no-paragraphs" in note for note in notes) == 1
+    models = {path.stem: path.read_bytes() for path in Path().glob("*.bin")}
+    assert models["expected"] == models["joined"] == models["default"] != models["split"]
 
 
 def test_a_disk_that_fills_during_a_save_leaves_the_earlier_file():
@@ -325,3 +325,22 @@ def test_the_summary_shows_the_most_frequent_word_of_each_group_of_content_words
     vectors = np.eye(6)[[0, 0, 0, 1, 1, 1, 2, 2, 2, 3, 3, 3, 4, 5, 4, 4]]
     model = {"words": words, "vectors": vectors, "counts": np.arange(16, 0, -1)}
     assert [words[i] for i in reports.select_example_words(model)] == ["ship", "ahab", "whale"]
+
+
+@trainers
+def test_a_table_without_a_header_is_read_only_as_plain_text(trainer, run_command, run_failing):
+    flags = [write_file("a.csv", TEXT.replace(" ", ",")), "--epochs", 0, "--save", "m.npz"]
+    assert "--plain" in run_failing(trainer, *flags)
+    assert "Tokens: 25 read" in run_command(trainer, *flags, "--plain")
+
+
+@pytest.mark.parametrize("trainer", [skipgram, word2vec], ids=lambda m: m.__name__)
+def test_words_that_never_have_a_neighbour_are_shown(trainer, run_command, monkeypatch):
+    notes = []
+    monkeypatch.setattr(command, "print_diagnostic", lambda kind, message: notes.append(message))
+    monkeypatch.setattr("word2vec_jax.engine.corpus.CHUNK_IDS", 3)
+    text = TEXT + "".join(f"hermit\none\nrare{n} monk\n" for n in range(5))
+    flags = ["--min-count", 5, "--epochs", 0, "--save", "m.npz"]
+    run_command(trainer, write_file("text.txt", text), *flags)
+    [note] = notes
+    assert note.startswith("2 of 7 words") and note.endswith(": hermit, monk")

@@ -17,9 +17,11 @@ import explore
 import word2vec
 from word2vec_jax.engine import batching, corpus, phrases, planning, prediction, word_ids
 from word2vec_jax.engine.types import Config, StepShape
+from word2vec_jax.errors import InputError
 from word2vec_jax.formats import compression
 from word2vec_jax.text import line_handling
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*never have a neighbour")
 FRAGMENTS = [*"aB é\u0301Σ.'_—\n\r\u00a0\u200c\x1c7क्İﬁ\u00ad™", "abcdefgh"]
 
 
@@ -194,3 +196,38 @@ def test_noise_words_follow_the_counts_to_the_power_three_quarters():
     for words in (noise, noise[:8]):
         expected = np.array([27, 8, 1]) / 36 * words.size
         assert chisquare(np.bincount(words.ravel()), expected).pvalue > 0.001
+
+
+class Table:
+    """Like a DataFrame, it iterates as the names of its columns."""
+
+    columns = ("id", "text")
+
+    def __iter__(self):
+        return iter(self.columns)
+
+
+@pytest.mark.parametrize(
+    "sentences, remedy",
+    [
+        (["a.txt", "b.txt"], "Path objects"),
+        (iter(["a.txt"] * 500), "Path objects"),
+        (Table(), "one column"),
+        ({"text": ["a b"]}, "one column"),
+        (["a b", float("nan")], "not nan.*dropna"),
+    ],
+    ids=range(5),
+)
+def test_a_mistaken_corpus_is_told_what_to_pass(sentences, remedy):
+    write_file("a.txt", "a b")
+    write_file("b.txt", "a b")
+    with pytest.raises((InputError, TypeError), match=remedy):
+        read_lines(sentences)
+    assert read_lines(["a.txt", "a b"]) == [["a", "txt"], ["a", "b"]]
+
+
+def test_training_after_the_with_block_says_to_train_inside_it():
+    with word2vec.read(["a b"], min_count=1) as data:
+        pass
+    with pytest.raises(InputError, match="inside"):
+        word2vec.train(data)

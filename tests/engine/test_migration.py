@@ -10,6 +10,7 @@ import embeddings
 import word2vec
 from word2vec_jax.engine import migration
 from word2vec_jax.engine.fused_step import FusedStepper
+from word2vec_jax.text import sources
 
 FIXTURES = ROOT / "tests/format-1"
 CORPUS = FIXTURES / "checkpoint-corpus.txt"  # it has words that are spelled differently today
@@ -70,3 +71,11 @@ def test_a_checkpoint_of_0_2_0_ends_with_the_model_that_0_2_0_saved(run_command)
 def test_the_accumulators_of_0_1_0_are_raised_to_those_of_a_new_run():
     archive = {"outputs_moved": np.array([1.0, 1, 9]), "top_moved": np.array([7.0])}
     assert migration.migrate_array(archive, "outputs_moved", np.full(3, 4.0)).tolist() == [7, 4, 9]
+
+
+def test_a_checkpoint_of_0_2_0_still_reads_tables_and_wrapped_lines_as_they_are():
+    settings = migration.migrate_settings({"normalize": True, "field": "", "paragraphs": False})
+    corpus = [write_file("a.csv", "id,text\n1,a"), write_file("b.jsonl", '{"text": "b"}')]
+    lines = sources.read_lines(corpus, settings["paragraphs"], field=settings["field"])
+    assert list(filter(None, lines)) == ["id,text", "1,a", "b"]
+    assert migration.migrate_settings({})["paragraphs"] is False

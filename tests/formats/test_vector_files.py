@@ -1,17 +1,16 @@
 import bz2
 import gzip
-import io
 import lzma
 import os
+import pickle
 import struct
 import warnings
-import zipfile
 from compression import zstd
 from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import measure_peak, requires_posix, run_process, write_file
+from conftest import compress_zip, measure_peak, requires_posix, run_process, write_file
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
@@ -126,7 +125,7 @@ def test_the_first_of_a_repeated_word_is_kept():
         ("v.txt", TEXT.replace("4.0", "nan"), "NaN"),
         ("v.txt", TEXT.replace("4.0", "1e99"), "infinity"),
         ("v.txt", TEXT.encode("utf-16"), "--encoding"),
-        ("v.txt", gzip.compress(TEXT.encode(), mtime=0), "compressed"),
+        ("v.txt", gzip.compress(TEXT.encode(), mtime=0), r"\.gz"),
         ("v.txt", "0.5 0.25\n-1.5e-3 2\n", "start with numbers"),
         ("v.txt", TEXT.replace("4.0", "4.0 5.0"), "'dog 3.0' has over 2 numbers"),
         ("v.txt", "1 2\n 3 4\n", "no words"),
@@ -138,7 +137,11 @@ def test_the_first_of_a_repeated_word_is_kept():
         ("v.bin", BINARY.replace(b"2 2", b"2 1"), "declares"),
         ("v.bin", b"\xba\x16\x4f\x2f\x0c\0\0\0", r"fastText.*\.vec"),
         ("v.npz", TEXT, "not .npz"),
-        ("v.tsv", "1\t2\n", "only written"),
+        ("v.tsv", "1\t2\n", "TSV table"),
+        ("v.csv", "word,0,1\ncat,0.5,-1e-3\n", "CSV.*to_csv"),
+        ("v.txt", "cat;0.5;1.5\r\ndog;0.5;2.5", "CSV.*to_csv"),
+        ("v.model", pickle.dumps({"cat": [0.5]}, 4), "pickle.*save_word2vec_format"),
+        ("v.bin", pickle.dumps({"cat": [0.5]}, 2), "pickle.*save_word2vec_format"),
     ],
 )
 def test_a_wrong_file_is_rejected_with_its_cause(name, content, cause):
@@ -172,14 +175,6 @@ def test_a_truncated_file_is_rejected(suffix):
             embeddings.load_vectors(write_file("cut" + suffix, content[:size]))
 
 
-def compress_zip(content, *names):
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name in names:
-            archive.writestr(name, content)
-    return buffer.getvalue()
-
-
 @pytest.mark.parametrize("suffix", SUFFIXES)
 @pytest.mark.parametrize("limit", [None, 1, 4, 6, 99])
 def test_compressed_files_and_a_limit_give_the_first_vectors(suffix, limit):
@@ -209,7 +204,7 @@ def test_memory_follows_the_limit(suffix):
 
 
 def test_a_zip_of_several_vector_files_lists_them():
-    with pytest.raises(ValueError, match="2 vector files .a.txt, b.vec"):
+    with pytest.raises(ValueError, match="2 files .a.txt, b.vec"):
         embeddings.load_vectors(write_file("v.zip", compress_zip(TEXT, "a.txt", "b.vec")))
 
 
@@ -313,3 +308,11 @@ def test_saving_follows_a_link_and_keeps_the_permissions():
     embeddings.save("link.txt", MODEL)
     assert os.path.islink("link.txt") and os.stat("private.txt").st_mode & 0o777 == 0o600
     assert_contains("private.txt", **MODEL)
+
+
+@pytest.mark.parametrize("header", ["word 0 1", "word\t1\t2", '"word" "0" "1"'])
+def test_a_row_of_column_numbers_is_not_a_vector(header):
+    with pytest.warns(UserWarning, match="line 1, a header"):
+        assert_contains(
+            write_file("v.txt", header + TEXT[3:]), ["café", "dog"], [[1, -2.5], [3, 4]]
+        )

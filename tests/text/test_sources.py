@@ -2,17 +2,25 @@
 
 import bz2
 import gzip
+import io
+import itertools
 import lzma
 import os
+import random
+import re
+import tarfile
+import textwrap
 from compression import zstd
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import pytest
-from conftest import write_file
+from conftest import SAMPLE, compress_zip, write_file
 from hypothesis import given
 from hypothesis import strategies as st
 
+from word2vec_jax.errors import InputError
 from word2vec_jax.formats import compression
 from word2vec_jax.text import line_handling, sources
 
@@ -21,7 +29,7 @@ LINES = TEXT.splitlines()
 COMPRESSORS = {".gz": gzip, ".BZ2": bz2, ".xz": lzma, ".zst": zstd}
 
 
-def read_lines(corpus, encoding="utf-8", errors="strict", field=None, paragraphs=False):
+def read_lines(corpus, encoding="utf-8", errors="strict", field=None, paragraphs="auto"):
     lines = sources.read_lines(
         corpus, paragraphs, encoding=encoding, encoding_errors=errors, field=field
     )
@@ -68,23 +76,118 @@ def test_a_compressed_file_is_read_and_a_corrupt_one_is_rejected(suffix, monkeyp
         read_lines(write_file("text" + suffix, COMPRESSORS[suffix].compress(b"a " * 5_000_000)))
 
 
-@pytest.mark.parametrize("content", [TEXT.encode("utf-16"), b"a\0b\0", gzip.compress(b"a b")])
-def test_binary_content_is_rejected(content):
-    with pytest.raises(ValueError, match="--encoding.*compressed"):
-        read_lines(write_file("text.txt", content))
+def compress_tar(name):
+    with io.BytesIO() as file:
+        with tarfile.open(fileobj=file, mode="w:gz") as archive:
+            archive.add(write_file(name, TEXT))
+        return file.getvalue()
+
+
+@pytest.mark.parametrize("errors", ["strict", "ignore"])
+@pytest.mark.parametrize(
+    "name, create_content, cause",
+    [
+        ("a.txt", lambda: TEXT.encode("utf-16"), "--encoding utf-16"),
+        ("a.txt", lambda: TEXT.encode("utf-16-le"), "--encoding utf-16"),
+        ("a.txt", lambda: gzip.compress(b"a b"), "gzip data; end its name in .gz"),
+        ("a.tar.gz", lambda: compress_tar("b.txt"), "tar.*extract"),
+        ("a.docx", lambda: compress_zip("<xml/>", "word/document.xml"), "Office document"),
+        ("a.zip", lambda: compress_zip(TEXT, "a.txt", "b.csv"), "2 files .a.txt, b.csv.; extract"),
+        ("a.jpg", lambda: b"\xff\xd8\xff\xe0", "a.jpg: it is a picture.*binary.*only text files"),
+        ("a.dat", lambda: random.Random(0).randbytes(999), "binary.*only text files"),
+    ],
+)
+def test_a_file_that_is_not_text_is_named_and_never_read(name, create_content, cause, errors):
+    os.mkdir("books")
+    write_file("books/0.txt", TEXT)
+    write_file(f"books/{name}", create_content())
+    with pytest.raises(InputError, match=cause):
+        read_lines("books", errors=errors)
+
+
+def test_a_stray_nul_is_located_and_can_be_skipped():
+    write_file("text.txt", TEXT + "th\0e end" + "\0" * 500)
+    with pytest.raises(InputError, match="line 3 has a NUL.*--encoding-errors ignore"):
+        read_lines("text.txt")
+    assert read_lines("text.txt", errors="ignore") == [*LINES, "the end"]
+
+
+@pytest.mark.parametrize("suffix", COMPRESSORS)
+@given(st.integers(0, 10**6), st.sampled_from([7, 64, 1 << 17]))
+def test_a_flipped_bit_in_a_later_stream_never_shortens_the_text(suffix, position, chunk_size):
+    options = {"options": {zstd.CompressionParameter.checksum_flag: 1}} if suffix == ".zst" else {}
+    stream = COMPRESSORS[suffix].compress(TEXT.encode(), **options)
+    corrupt = bytearray(stream)
+    corrupt[position // 8 % len(stream)] ^= 1 << position % 8
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(compression, "CHUNK_SIZE", chunk_size)
+        assert read_lines(write_file("text" + suffix, stream * 3)) == LINES * 3
+        with suppress(InputError):
+            assert read_lines(write_file("text" + suffix, stream + corrupt + stream)) == LINES * 3
+
+
+def test_padding_between_streams_is_skipped_and_trailing_data_is_an_error():
+    stream = lzma.compress(TEXT.encode())
+    assert read_lines(write_file("a.xz", stream + bytes(400_000) + stream + bytes(4))) == LINES * 2
+    with pytest.raises(InputError, match="corrupt"):
+        read_lines(write_file("a.xz", stream + b"more text"))
+
+
+def test_a_zip_of_one_text_and_zstd_with_a_long_window_are_read():
+    assert read_lines(write_file("a.zip", compress_zip(TEXT, "text8", "__MACOSX/._text8"))) == LINES
+    compressor = zstd.ZstdCompressor(options={zstd.CompressionParameter.window_log: 28})
+    content = compressor.compress(TEXT.encode()) + compressor.flush()
+    assert read_lines(write_file("a.zst", content)) == LINES
+
+
+WORDS = SAMPLE.read_text(encoding="utf-8").split()
+PARAGRAPHS = [" ".join(WORDS[i : i + 90]) + "." for i in range(0, len(WORDS), 90)]
+ITEMS = np.random.default_rng(0).integers(1000, 9999, (200, 9))
+
+
+@pytest.mark.parametrize("width", [40, 72, 100])
+def test_only_the_hard_wrapped_files_of_a_corpus_are_joined(width):
+    write_file("book.txt", "\n\n".join(textwrap.fill(text, width) for text in PARAGRAPHS))
+    with pytest.warns(UserWarning, match="--no-paragraphs"):
+        assert read_lines(["book.txt", write_file("a.txt", TEXT)]) == PARAGRAPHS + LINES
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        re.split(r"(?<=[.!?]) ", " ".join(WORDS)),
+        [" ".join(WORDS[i : i + 12]).lower().rstrip(".") + " ." for i in range(0, 500, 12)],
+        [re.sub(r"[^a-z ]", "", " ".join(WORDS[i : i + 12])) for i in range(0, 500, 12)],
+        [" ".join(f"sku-{item}" for item in row) for row in ITEMS],
+        [", ".join(f"{item % 30} oz. can" for item in row[:5]) for row in ITEMS],
+    ],
+    ids=["sentences", "tokenized", "unpunctuated", "ids", "products"],
+)
+def test_a_sentence_or_a_basket_on_each_line_is_never_joined(lines):
+    text = "\n\n".join("\n".join(group) for group in itertools.batched(lines, 9, strict=False))
+    assert len(read_lines(write_file("a.txt", text))) == len(lines)
 
 
 def test_an_undecodable_byte_is_located_and_can_be_skipped(monkeypatch):
     monkeypatch.setattr(compression, "CHUNK_SIZE", 30)
     write_file("text.txt", TEXT.encode() * 3 + b"th\xc3 end\n")
-    with pytest.raises(ValueError, match="text.txt: line 7 .*--encoding .*--encoding-errors"):
+    with pytest.raises(ValueError, match="text.txt: line 7 .*cp1252.*--encoding-errors"):
         read_lines("text.txt")
     assert read_lines("text.txt", errors="ignore") == LINES * 3 + ["th end"]
     assert read_lines("text.txt", errors="replace")[-1] == "th\ufffd end"
 
 
-def test_a_directory_is_read_in_sorted_order_without_hidden_files():
-    for name in ("d/b/2", "d/b/1", "d/c", "d/a", "d/.git/x", "d/b/.swap"):
+def test_a_directory_is_read_in_sorted_order_without_hidden_files_or_metadata():
+    for name in (
+        "d/b/2",
+        "d/b/1",
+        "d/c",
+        "d/a",
+        "d/.git/x",
+        "d/b/.swap",
+        "d/Thumbs.db",
+        "d/desktop.ini",
+    ):
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         write_file(name, name)
     with suppress(OSError):  # Windows may deny it
@@ -101,6 +204,13 @@ def test_a_directory_is_read_in_sorted_order_without_hidden_files():
         ("a.csv", 'id,body\r\n1,"café, ""ok""\r\nyes"\r\n,\r\n2,end\r\n', "body"),
         ("a.csv", '\ufeffBody;id\n"café, ""ok""\nyes";1\nend;2', "body"),
         ("a.tsv", 'id\tbody\n1\t"café, ""ok""\nyes"\n2\tend\n', "body"),
+        ("wiki_00", '{"id": 1, "text": "café, \\"ok\\"\\nyes"}\n{"text": "end"}\n', None),
+        ("a.json", '[\n {"text": "café, \\"ok\\"\\nyes"},\n {"text": "end"}\n]\n', None),
+        ("a.csv", 'id,Text\n1,"café, ""ok""\nyes"\n2,end\n', None),
+        ("a.txt", 'id\tbody\n1\t"café, ""ok""\n\nyes"\n2\tend\n', "body"),
+        ("a.csv", 'sep=;\nid;body\n1;"café, ""ok""\nyes"\n2;end\n', "body"),
+        ("a.csv", 'Survey, 2024;;\n;;\nid;x;body\n1;;"café, ""ok""\nyes"\n2;;end\n', "body"),
+        ("a.tsv", 'id\tbody\n"1\tcafé, "ok"\n"2\tyes\n3"\tend\n', "body"),
         ("a.tsv", 'id\tbody\n"1" x\tcafé, "ok"\n2\tyes\n3\tend\n', "body"),
     ],
 )  # fmt: skip
@@ -116,17 +226,34 @@ def test_records_give_only_their_field(name, content, field):
 @pytest.mark.parametrize(
     "name, content, field, cause",
     [
-        ("a.jsonl", '{"text": "a"}\n{"id": 1, "body": "b"}', None, "line 2.*'id', 'body'"),
+        ("wiki_00", '{"id": 1, "body": "b"}', None, "--field.*'id', 'body'.*--plain"),
+        ("a.csv", "type,body\ntext,hello\n", None, "--field.*'type', 'body'.*--plain"),
+        ("a.txt", "id,body\n1,a\n", "bdy", "'id', 'body'"),
         ("a.jsonl", '{"text": 7}', None, "not a string"),
         ("a.jsonl", '{"text": "a"}\n{"text": "b', None, "line 2 is not a JSON object"),
-        ("a.jsonl", "[" * 100_000, None, "line 1 is not a JSON object"),
+        ("a.jsonl", "[" * 100_000, None, "record 1 is not a JSON object"),
         ("a.csv", "id,body\n1,a\n", "text", "'id', 'body'"),
         ("a.csv", "", "text", "no field"),
         ("a.csv", "id,body\n1,a, b\n", "body", "record 1 has 3 fields"),
         ("a.csv", 'id,body\n1,a\n2,"b\n3,c\n', "body", "record 2 is malformed"),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_a_faulty_record_is_rejected_with_its_cause(name, content, field, cause):
     with pytest.raises(ValueError, match=cause):
         read_lines(write_file(name, content), field=field)
+
+
+def test_a_record_without_the_field_is_skipped_and_counted():
+    with pytest.warns(UserWarning, match="skipped 1 records"):
+        assert read_lines(write_file("a.jsonl", '{"id": 1}\n{"text": "a"}')) == ["a"]
+
+
+def test_a_quotation_mark_that_starts_a_tsv_cell_keeps_the_later_rows():
+    write_file("a.tsv", 'id\ttext\n1\t"one\n2\ttwo\n3\tthree"\n4\t"four\n\n')
+    assert read_lines("a.tsv") == ['"one', "two", 'three"', '"four']
+
+
+def test_plain_text_beside_records_needs_no_field():
+    corpus = [write_file("a.txt", TEXT), write_file("b.csv", "id,body\n1,end\n")]
+    assert read_lines(corpus, field="body") == [*LINES, "end"]

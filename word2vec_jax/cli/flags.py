@@ -19,7 +19,7 @@ HELP = {
     "encoding": "the encoding of the input",
     "encoding_errors": "what to do with undecodable bytes, as in open()",
     "epochs": "passes over the text (default: by its size)",
-    "field": "the text's key or column in .jsonl, .csv or .tsv",
+    "field": "the text's key or column in JSON, CSV or TSV (default: text)",
     "holdout": "do not train on this fraction at the end of the text, and also print its loss",
     "init_from": "train this .npz model further, on new text",
     "limit": "read only the first N words",
@@ -31,7 +31,8 @@ HELP = {
     "model": "the architecture",
     "negative": "noise words for each target word",
     "optimizer": "all but sgd need Optax",
-    "paragraphs": "stop windows at blank lines, not line ends",
+    "paragraphs": "stop windows at blank lines, not line ends (default: if hard-wrapped)",
+    "plain": "read every file as plain text, even if it is CSV or JSON",
     "phrases": "passes that join collocations: 1 for new_york, 2 for new_york_times",
     "sample": "subsample words above this frequency (default: by the text's size)",
     "seed": "the same seed gives the same result",
@@ -54,7 +55,9 @@ class Parser(argparse.ArgumentParser):
         help = options.pop("help", HELP[name]) + (
             "" if value is None or value is False else f" (default: {value})"
         )
-        if value is False:
+        if name == "paragraphs":
+            options["action"] = argparse.BooleanOptionalAction
+        elif value is False:
             options["action"] = "store_true"
         elif name in limits.CHOICES:
             options["choices"] = limits.CHOICES[name]
@@ -63,6 +66,8 @@ class Parser(argparse.ArgumentParser):
             options["metavar"] = "N" if options["type"] is int else "X"
         elif name == "field":
             options["type"] = decode_argument
+            plain = {"dest": name, "const": sources.PLAIN, "default": options["default"]}
+            self.add_argument("--plain", action="store_const", help=HELP["plain"], **plain)
         if name in METAVARS:
             options["metavar"] = METAVARS[name]
         self.add_argument(limits.format_flag(name), help=help, **{"default": value} | options)

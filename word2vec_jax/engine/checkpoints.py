@@ -14,7 +14,7 @@ from word2vec_jax.schemas import StrPath
 
 TABLE_KEYS = ("vectors", "vectors_moved", "outputs", "outputs_moved")  # _moved: the accumulators
 REQUIRED_KEYS = {"digest", "losses", *(field.name for field in fields(Config))} - {"lr_scale"}
-SETTING_KEYS = {"lr_scale", *REQUIRED_KEYS, *(field.name for field in fields(ReadSettings))}
+SETTING_KEYS = {"lr_scale", "revision", *REQUIRED_KEYS, *ReadSettings.__annotations__}
 
 
 def load_checkpoint(source: StrPath | Checkpoint | None) -> Checkpoint | None:
@@ -57,6 +57,6 @@ def save_checkpoint(
     arrays = dict(zip(TABLE_KEYS, itertools.chain(*tables), strict=True), losses=losses)
     try:
         with atomic_write.open_atomic(checkpoint.path) as file:
-            npz.write_arrays(file, settings | arrays)
+            npz.write_arrays(file, settings | arrays | {"revision": migration.REVISION})
     except OSError as error:
         warnings.warn(f"{checkpoint.path}: {error.strerror}; continuing without it", stacklevel=2)

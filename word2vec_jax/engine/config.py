@@ -78,6 +78,10 @@ def resolve_config(
     """Return the settings of word2vec.train. choose_defaults supplies those that need the data."""
     expected = "data, as in: with word2vec.read(corpus) as data"
     argument_checks.check_keys(data, ("file", "digest"), expected)
+    if data["file"].closed:
+        raise InputError(
+            "the corpus is closed: call train inside `with word2vec.read(...) as data`"
+        )
     model = data["initial_model"]
     merged = merge_settings(Config, defaults, model, checkpoint, arguments)
     chosen = dict(choose_defaults(data, merged))

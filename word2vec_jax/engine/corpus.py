@@ -12,8 +12,8 @@ from typing import IO, Any
 
 import numpy as np
 
-from word2vec_jax import progress_bars, queries
-from word2vec_jax.engine import migration, phrases, word_ids
+from word2vec_jax import argument_checks, progress_bars, queries
+from word2vec_jax.engine import migration, parallel, phrases, word_ids
 from word2vec_jax.engine.types import Phrases, ReadSettings, Word2VecData
 from word2vec_jax.engine.word_ids import LINE_END, WordIds
 from word2vec_jax.errors import InputError
@@ -30,8 +30,10 @@ def classify_sentence(sentence: Any) -> str:
     if isinstance(sentence, str | os.PathLike):
         return "text" if isinstance(sentence, str) else "path"
     if isinstance(sentence, bytes | Mapping) or not isinstance(sentence, Iterable):
-        kind = type(sentence).__name__
-        raise TypeError(f"a sentence must be a string or a list of tokens, not {kind}")
+        raise TypeError(
+            f"a sentence must be a string or a list of tokens, not {sentence!r:.50}: pass one "
+            'column without its missing values, as in table["text"].dropna()'
+        )
     return "tokens"
 
 
@@ -45,17 +47,17 @@ def encode_corpus(
         ).encode
     else:
         encode = migration.create_encoder(ids)
-    items: Any = [Path(corpus)] if isinstance(corpus, str | os.PathLike) and corpus else corpus
+    is_path = isinstance(corpus, str | os.PathLike)
+    items: Any = [Path(corpus)] if is_path and corpus else argument_checks.check_sentences(corpus)
     for kind, group in itertools.groupby(items, classify_sentence):
         if kind == "tokens":
             yield from word_ids.encode_token_lists(ids, group)
-            continue
-        if kind == "path":
+        elif kind == "path":
             options = settings.encoding, settings.encoding_errors, settings.field
-            chunks = sources.read_corpus(list(group), *options)
+            yield from encode(sources.read_corpus(list(group), *options, settings.paragraphs))
         else:
-            chunks = sources.split_documents(group)
-        yield from encode(line_handling.split_lines(chunks, settings.paragraphs))
+            texts = [sources.split_documents(group)]
+            yield from encode(line_handling.split_texts(texts, settings.paragraphs))
 
 
 @contextmanager
@@ -93,6 +95,17 @@ def count_ids(file: IO[bytes], id_count: int) -> np.ndarray:
     for ids in read_ids(file):
         np.add.at(counts, ids, 1)
     counts[LINE_END] = 0
+    return counts
+
+
+def count_isolated(chunks: Iterable[np.ndarray], is_kept: np.ndarray) -> np.ndarray:
+    """How often each id is the only kept word of its line."""
+    counts, kept = np.zeros(len(is_kept), np.int64), np.zeros(0, np.int32)
+    is_kept[LINE_END] = True
+    for ids in chunks:
+        kept = np.concatenate([kept[-2:], ids[is_kept.take(ids)]])
+        line_ends = np.flatnonzero(kept == LINE_END)
+        np.add.at(counts, kept[line_ends[1:][np.diff(line_ends) == 2] - 1], 1)
     return counts
 
 
@@ -143,8 +156,12 @@ def build_data(
 
     prior_counts = model["counts"] if model else np.zeros(0, np.int64)
     digest = hashlib.sha256("\n".join(words)[1:].encode())  # LINE_END counts as an empty word
-    for array in itertools.chain(read_ids(file), [model["vectors"]] if model else []):
-        digest.update(np.ascontiguousarray(array).data)
+    chunks = parallel.run_beside(digest.update, read_ids(file))
+    is_isolated = count_isolated(chunks, index >= 0)[disk_ids] == counts[disk_ids]
+    isolated_ids = disk_ids[len(prior_counts) :][is_isolated[len(prior_counts) :]]
+    vocabulary.warn_of_isolated_words([words[i] for i in isolated_ids], len(disk_ids))
+    if model:
+        digest.update(np.ascontiguousarray(model["vectors"]).data)
     return Word2VecData(
         Word2Idx=queries.build_index(words[disk_id] for disk_id in disk_ids.tolist()),
         counts=counts[disk_ids],

@@ -1,6 +1,7 @@
-"""Resume the checkpoints of release 0.1.0, which lack the key "normalize".
+"""Resume the checkpoints of earlier releases with the settings that they were trained with.
 
-A run that continues one keeps normalize=False in its own checkpoints.
+Those of 0.1.0 and 0.2.0 lack the key "revision". Those of 0.1.0 also lack "normalize", and a run
+that continues one keeps normalize=False in its own checkpoints.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -10,15 +11,19 @@ import numpy as np
 import regex
 
 from word2vec_jax.engine.word_ids import Tokenizer, WordIds
-from word2vec_jax.text import spelling
+from word2vec_jax.text import sources, spelling
 
-# That release had no weight decay, offset or phrases, and did not normalize spellings. Its lr is
+REVISION = 3  # of the settings' meanings
+# 0.1.0 had no weight decay, offset or phrases, and did not normalize spellings. Its lr is
 # twice today's for the same effect, and stays as saved so that its command still matches.
 SETTINGS = {"weight_decay": 0.0, "offset": 0.0, "phrases": 0, "normalize": False, "lr_scale": 0.5}
 WORD = r"[\p{L}\p{N}][\p{L}\p{N}\p{M}]*(?:[\u200c\u200d]+[\p{L}\p{N}\p{M}]+)*"
 
 
 def migrate_settings(settings: dict[str, Any]) -> dict[str, Any]:
+    if "revision" not in settings:  # they joined lines and read fields only on request
+        field = settings.get("field") or sources.PLAIN_BUT_JSON_LINES
+        settings = {"paragraphs": False} | settings | {"field": field}
     return settings if settings.get("normalize") else SETTINGS | settings
 
 
@@ -37,6 +42,6 @@ def split_words(text: str) -> list[str]:
 
 
 def create_encoder(word_ids: WordIds) -> Callable[[Iterable[str]], Iterator[np.ndarray]]:
-    """That release's Tokenizer.encode, since a checkpoint's rows follow its vocabulary."""
+    """0.1.0's Tokenizer.encode, since a checkpoint's rows follow its vocabulary."""
     tokenizer = Tokenizer(word_ids, split_words)
     return lambda pieces: tokenizer.encode(map(str.lower, pieces))  # a final sigma needs context

@@ -19,3 +19,12 @@ def map_with_prefetch[T, U](function: Callable[[T], U], items: Iterable[T]) -> I
     """Like map, but compute the next few results on other threads meanwhile."""
     with create_pool() as pool:
         yield from pool.map(function, items, buffersize=min(count_cores(), MAX_PREFETCH))
+
+
+def run_beside[T](function: Callable[[T], object], items: Iterable[T]) -> Iterator[T]:
+    """Yield the items, while another thread calls function on each."""
+    with ThreadPoolExecutor(1) as pool:
+        for item in items:
+            future = pool.submit(function, item)
+            yield item
+            future.result()

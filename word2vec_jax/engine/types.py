@@ -21,7 +21,7 @@ class ReadSettings:
     encoding: str = "utf-8"
     encoding_errors: str = "strict"
     field: str = ""
-    paragraphs: bool = False
+    paragraphs: bool | str = "auto"  # which is True for hard-wrapped text
     phrases: int = 0
     max_vocabulary: int = limits.MAX_VOCABULARY_SIZE
     init_from: str = ""

@@ -59,7 +59,7 @@ class Tokenizer:
         self.ids = np.zeros(1 << CACHE_BITS, np.int32)  # slot 0 is LINE_END's
 
     def search_cache(self, text: str) -> Lookup:
-        content = text.encode().replace(b"\n", b" \0 ").translate(self.ascii_table)
+        content = text.encode(errors="replace").replace(b"\n", b" \0 ").translate(self.ascii_table)
         content = b" " + content + b" " * KEY_BYTES
         characters = np.frombuffer(content, np.uint8)
         is_space = characters == ord(" ")

@@ -1,24 +1,28 @@
 """Read a file in chunks of bytes, decompressing it if its suffix says so."""
 
-import importlib
 import itertools
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
+lazy import bz2
+lazy import gzip
+lazy import lzma
+lazy from compression import zstd
 
 from word2vec_jax import errors
 from word2vec_jax.errors import FileFormatError
 from word2vec_jax.schemas import StrPath
 
-MODULES = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma", ".zst": "compression.zstd"}
+SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
 CHUNK_SIZE = 1 << 17
 MAX_EXPANSION = 200  # real text and vectors expand less than 50 times
 UNCHECKED_SIZE = 30_000_000  # bytes of output up to which any expansion is allowed
-NOT_VECTORS = re.compile(r"(^|/)(\.|__MACOSX|readme|licen[cs]e)|/$", re.IGNORECASE)
+METADATA = re.compile(r"\.|~\$|(__MACOSX|desktop\.ini|Thumbs\.db)$", re.IGNORECASE)
+DOCUMENTATION = re.compile(r"(^|/)(readme|licen[cs]e)[^/]*$", re.IGNORECASE)
 
 
 class Content(NamedTuple):
@@ -47,11 +51,42 @@ def check_expansion(output_size: int, input_size: int) -> None:
         )
 
 
-def decompress(stream: IO[bytes], file: IO[bytes]) -> Iterator[bytes]:
-    """Yield the chunks of a stream that decompresses file."""
+def read_chunks(stream: Any) -> Iterator[bytes]:
+    return iter(partial(stream.read, CHUNK_SIZE), b"")
+
+
+def read_streams(file: IO[bytes], create_decompressor: Callable[[], Any]) -> Iterator[bytes]:
+    """Decompress every stream in a file. bz2.open and lzma.open stop silently at a corrupt one."""
+    data, output = file.read(CHUNK_SIZE), b""
+    while data:
+        decompressor = create_decompressor()
+        while not decompressor.eof:
+            if decompressor.needs_input and not (data := data or file.read(CHUNK_SIZE)):
+                raise EOFError("it ends within a stream")
+            output, data = output + decompressor.decompress(data, CHUNK_SIZE - len(output)), b""
+            if len(output) == CHUNK_SIZE:
+                yield output
+                output = b""
+        remainders = itertools.chain([decompressor.unused_data], read_chunks(file))
+        data = next(filter(None, (chunk.lstrip(b"\0") for chunk in remainders)), b"")  # padding
+    yield from filter(None, [output])
+
+
+def decompress(file: IO[bytes], suffix: str) -> Iterator[bytes]:
+    if suffix == ".gz":
+        return read_chunks(gzip.open(file))
+    if suffix == ".zst":  # zstd --long needs more than the default window
+        return read_chunks(
+            zstd.open(file, options={zstd.DecompressionParameter.window_log_max: 31})
+        )
+    return read_streams(file, bz2.BZ2Decompressor if suffix == ".bz2" else lzma.LZMADecompressor)
+
+
+def check_chunks(chunks: Iterator[bytes], file: IO[bytes]) -> Iterator[bytes]:
+    """Pass on the chunks that decompressing file gives."""
     size = 0
-    with report_corruption("compressed"), stream:
-        while chunk := stream.read(CHUNK_SIZE):
+    with report_corruption("compressed"):
+        for chunk in chunks:
             size += len(chunk)
             check_expansion(size, file.tell() if file.seekable() else size)
             yield chunk
@@ -59,15 +94,17 @@ def decompress(stream: IO[bytes], file: IO[bytes]) -> Iterator[bytes]:
 
 def get_content_suffix(path: StrPath) -> str:
     name = Path(str(path).lower())
-    return Path(name.stem).suffix if name.suffix in MODULES else name.suffix
+    return Path(name.stem).suffix if name.suffix in SUFFIXES else name.suffix
 
 
 def select_zip_member(archive: zipfile.ZipFile, suffixes: tuple[str, ...]) -> str:
-    names = [name for name in archive.namelist() if not NOT_VECTORS.search(name)]
+    names = [name for name in archive.namelist() if not name.endswith("/")]
+    names = [name for name in names if not any(map(METADATA.match, Path(name).parts))]
+    names = [name for name in names if not DOCUMENTATION.search(name)] or names
     names = [name for name in names if name.lower().endswith(suffixes)] or names
     if len(names) != 1:
         listed = ", ".join(names[:20]) or "none"
-        raise FileFormatError(f"it contains {len(names)} vector files ({listed}); extract one")
+        raise FileFormatError(f"it contains {len(names)} files ({listed}); extract it first")
     return names[0]
 
 
@@ -75,19 +112,18 @@ def select_zip_member(archive: zipfile.ZipFile, suffixes: tuple[str, ...]) -> st
 def open_input(path: StrPath, zip_suffixes: tuple[str, ...] = ()) -> Iterator[Content]:
     """A FileFormatError in the block gains the file's name.
 
-    With zip_suffixes, a .zip stands for its one member that has such a suffix.
+    A .zip stands for its only file, or the only one with one of zip_suffixes.
     """
     suffix, name, plain_file = Path(path).suffix.lower(), path, None
     with errors.name_file("read", path), open(path, "rb") as file:
-        if suffix == ".zip" and zip_suffixes:
+        if suffix == ".zip":
             with report_corruption(".zip"):
                 archive = zipfile.ZipFile(file)
                 name = select_zip_member(archive, zip_suffixes)
-                chunks = decompress(archive.open(name), file)
-        elif suffix in MODULES:
-            chunks = decompress(importlib.import_module(MODULES[suffix]).open(file), file)
+                chunks = check_chunks(read_chunks(archive.open(name)), file)
+        elif suffix in SUFFIXES:
+            chunks = check_chunks(decompress(file, suffix), file)
         else:
-            chunks = iter(partial(file.read, CHUNK_SIZE), b"")
-            plain_file = file if file.seekable() else None
+            chunks, plain_file = read_chunks(file), file if file.seekable() else None
         head = next(chunks, b"")
         yield Content(get_content_suffix(name), head, itertools.chain([head], chunks), plain_file)

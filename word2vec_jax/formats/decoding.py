@@ -11,18 +11,17 @@ from word2vec_jax.errors import FileFormatError, InputError
 UNDECODABLE = "\udc00"
 codecs.register_error(__name__, lambda error: (UNDECODABLE, error.end))  # type: ignore[attr-defined]
 CAUSES = {
-    "\0": "has a NUL byte, so it is not {} text; try --encoding utf-16, or end the name in .gz, "
-    ".bz2, .xz or .zst if it is compressed, and in .bin if it contains binary vectors",
-    UNDECODABLE: "is not {} text; name its encoding, as in --encoding latin-1, or skip the bad "
-    "bytes of a corpus with --encoding-errors ignore",
+    "\0": "has a NUL byte, so it may not be {} text; try --encoding utf-16",
+    UNDECODABLE: "is not {} text; name its encoding, as in --encoding cp1252",
 }
+NUL_REPLACEMENTS = {"ignore": "", "replace": "\ufffd"}
 
 
 def check_encoding(encoding: str) -> None:
     try:
-        "a".encode(encoding).decode(encoding, "replace")
+        "a".encode(encoding).decode(encoding, "backslashreplace")
     except LookupError, UnicodeError:
-        raise InputError(f"unknown --encoding {encoding!r}: try utf-16 or latin-1") from None
+        raise InputError(f"unknown --encoding {encoding!r}: try utf-16 or cp1252") from None
 
 
 def decode_chunks(chunks: Iterable[bytes], encoding: str, errors: str) -> Iterator[str]:
@@ -36,10 +35,12 @@ def decode_chunks(chunks: Iterable[bytes], encoding: str, errors: str) -> Iterat
             text = decoder.decode(chunk, final=not chunk)
         except UnicodeError as error:  # UTF-16 without a byte-order mark bypasses the handler
             raise FileFormatError(f"it is not {encoding} ({error}); check --encoding") from None
+        text = text.replace("\0", NUL_REPLACEMENTS.get(errors, "\0"))
         for character, cause in CAUSES.items():
             if (position := text.find(character)) >= 0:
                 line_number += text.count("\n", 0, position)
-                raise FileFormatError(f"line {line_number} {cause.format(encoding)}")
+                remedy = ", or skip a corpus's bad bytes with --encoding-errors ignore"
+                raise FileFormatError(f"line {line_number} {cause.format(encoding)}{remedy}")
         line_number += text.count("\n")
         yield text
 

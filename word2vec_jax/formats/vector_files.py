@@ -12,17 +12,17 @@ import numpy as np
 
 from word2vec_jax import limits
 from word2vec_jax.errors import FileFormatError
-from word2vec_jax.formats import atomic_write, decoding
+from word2vec_jax.formats import atomic_write, decoding, detection
 from word2vec_jax.formats.compression import Content
 from word2vec_jax.schemas import StrPath, Vectors
 
 FORMATS = {".npz": "archive", ".txt": "text", ".vec": "text", ".bin": "binary"}
 WRITABLE = [*FORMATS, ".tsv"]
-FASTTEXT_MAGIC = b"\xba\x16\x4f\x2f"
 HEADER = re.compile(r"\s*([0-9]{1,18})\s+([0-9]{1,18})\s*")  # count dim
 # After its first line, text has two lines that end in a number, or only one line more.
 NUMBER_LINE = rb"\s++[^\r\n]*[ \t][-+.0-9eE]++[ \t]*+(?![^\r\n])"
 TEXT_START = re.compile(rb"[^\r\n]*+%b(%b|\s*\Z)" % (NUMBER_LINE, NUMBER_LINE))
+CSV_START = re.compile(rb"[^\n]*+\n[^\n,;]*+([,;] ?-?[0-9][-+.0-9eE]*+){2,}\r?(\n|\Z)")
 RECORD = re.compile(r"[ \t]*([^ \t]+)[ \t](.*\S.*)", re.DOTALL)  # a word may contain U+00A0
 NUMBER = re.compile(r"[-+]?(?:[0-9.,]{1,50}(?:e[-+]?[0-9]+)?|nan|inf)", re.IGNORECASE)
 ENDS_IN_DECIMAL = re.compile(r"(^|\s)[-+]?[0-9]*\.[0-9]+([eE][-+]?[0-9]+)?$")
@@ -44,17 +44,23 @@ def check_destination(path: StrPath, inputs: Sequence[StrPath] = ()) -> None:
 
 
 def detect_format(content: Content) -> str:
-    """The content decides if the suffix is unknown."""
-    if content.head.startswith(FASTTEXT_MAGIC):
-        raise FileFormatError("it is a fastText model; use the .vec file that comes with it")
-    if content.suffix == ".tsv":
-        raise FileFormatError("the Projector's format is only written; use .npz, .bin or .txt")
+    """Return "archive", "binary" or "text". The content decides if the suffix is unknown."""
+    detection.reject_foreign_format(content.head, "pass a file of vectors")
+    if content.suffix == ".tsv" or CSV_START.match(content.head):
+        raise FileFormatError(
+            "it is a CSV or TSV table; save a word and its numbers on each line of a .txt file, "
+            'as with table.to_csv("vectors.txt", sep=" ", header=False)'
+        )
     is_text = bool(TEXT_START.match(content.head))
+    is_binary = re.match(rb"[0-9]+ [0-9]+\n", content.head) and not is_text
     if content.suffix == ".bin" and is_text:
         raise FileFormatError("it is text, not binary; rename it to end in .txt")
-    is_binary = re.match(rb"[0-9]+ [0-9]+\n", content.head) and not is_text
-    detected = "archive" if content.head[:4] == b"PK\3\4" else "binary" if is_binary else "text"
-    return FORMATS.get(content.suffix, detected)
+    if FORMATS.get(content.suffix) == "text" and is_binary and b"\0" in content.head:
+        raise FileFormatError("it is binary, not text; rename it to end in .bin")
+    is_archive = content.head.startswith(detection.ZIP_SIGNATURE)
+    return FORMATS.get(
+        content.suffix, "archive" if is_archive else "binary" if is_binary else "text"
+    )
 
 
 def check_shape(count: int, dim: int) -> None:
@@ -75,7 +81,7 @@ def warn_of_escapes(words: list[str], encoding: str) -> None:
     if count := sum("\\" in word and bool(ESCAPED_BYTE.search(word)) for word in words):
         warnings.warn(
             f"{count:,} of {len(words):,} words are not {encoding} and are kept escaped, as in "
-            "caf\\xe9: if the file has another encoding, name it with --encoding",
+            "caf\\xe9: if the file has another encoding, name it, as in --encoding cp1252",
             stacklevel=2,
         )
 
@@ -145,6 +151,12 @@ def count_trailing_numbers(line: str) -> int:
     return len(list(itertools.takewhile(NUMBER.fullmatch, reversed(fields))))
 
 
+def is_column_header(line: str, later_line: str, dim: int) -> bool:
+    """Whether a line numbers the columns, as pandas does, above numbers with decimals."""
+    names, numbers = line.replace('"', "").split()[-dim:], list(map(str, range(dim + 1)))
+    return names in (numbers[:-1], numbers[1:]) and "." in "".join(later_line.split()[-dim:])
+
+
 def read_text(chunks: Iterator[bytes], encoding: str, limit: int | None) -> Vectors:
     """A word and its numbers a line. Memory grows as lines arrive, whatever the header says."""
     text = decoding.decode_chunks(chunks, encoding, "backslashreplace")
@@ -161,6 +173,8 @@ def read_text(chunks: Iterator[bytes], encoding: str, limit: int | None) -> Vect
         dim = statistics.mode(count_trailing_numbers(line) for _, line in first)
         if not 1 <= dim <= MAX_DIM:
             raise FileFormatError(f"line {first[0][0]} is neither a header nor a word and numbers")
+        if is_column_header(first[0][1], first[-1][1], dim):
+            warnings.warn(f"skipped line {first.pop(0)[0]}, a header row", stacklevel=2)
     words: list[str] = []
     numbers = bytearray()
     records = itertools.islice(itertools.chain(first[bool(header) :], lines), limit)

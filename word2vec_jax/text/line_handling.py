@@ -9,8 +9,11 @@ from word2vec_jax import limits
 from word2vec_jax.errors import InputError
 
 PIECE_LENGTH = 400_000  # characters
+SAMPLE_LENGTH = 100_000  # characters that decide whether a text is hard-wrapped
 FIRST_WORD = re.compile(r"\S*")
 BLANK_LINE = re.compile(r"\n\s*\n")
+SENTENCE_END = re.compile(r"[.!?:…।؟][\"'”’»“«)_\]]*$")
+WRAPPED_NOTE = "the text is hard-wrapped, so its lines are joined: --no-paragraphs keeps them apart"
 
 
 def align_to_words(chunks: Iterable[str]) -> Iterator[str]:
@@ -42,25 +45,39 @@ def join_wrapped_lines(pieces: Iterable[str]) -> Iterator[str]:
     yield "\n"
 
 
-def warn_of_wrapped_lines(text: str) -> None:
-    """Warn if there are paragraphs, and most lines stop mid-sentence near a common width."""
-    lines = [line.strip() for line in text.strip().split("\n", 5000)[:5000]]
-    widths = sorted(len(line) for line in lines if line)
-    if 20 <= len(widths) < len(lines) and 40 <= (width := widths[len(widths) * 9 // 10]) <= 120:
-        wrapped = sum(
-            bool(following) and len(line) > 0.8 * width and line[-1] not in ".!?"
-            for line, following in itertools.pairwise(lines)
-        )
-        if wrapped > len(widths) / 3:
-            message = "the text is hard-wrapped, and windows stop at line ends: pass --paragraphs"
-            warnings.warn(message, stacklevel=2)
+def is_hard_wrapped(text: str) -> bool:
+    """Whether full lines often break within a sentence, and short ones often end one.
+
+    A sentence on each line fails the first test, and a basket of items on each the second.
+    """
+    lines = [line.strip() for line in text.split("\n", 2000)[:2000]]
+    widths = sorted(filter(None, map(len, lines)))
+    if len(widths) < 20 or not 30 <= (width := widths[len(widths) * 95 // 100]) <= 140:
+        return False
+    break_count, short_lines = 0, []
+    for line, next_line in itertools.pairwise([*lines, ""]):
+        if next_line and len(line) + len(next_line.split(None, 1)[0]) > 0.9 * width:
+            break_count += not (SENTENCE_END.search(line[-9:]) or next_line[0].isupper())
+        elif line:
+            short_lines.append(bool(SENTENCE_END.search(line[-9:])))
+    return break_count > 0.3 * len(widths) and 3 * sum(short_lines) > len(short_lines)
 
 
-def split_lines(chunks: Iterable[str], paragraphs: bool) -> Iterator[str]:
-    """Yield pieces in which each line end stops a window."""
-    pieces = align_to_words(chunks)
-    if paragraphs:
-        yield from join_wrapped_lines(pieces)
-    else:
-        warn_of_wrapped_lines(first := next(pieces))
-        yield from itertools.chain([first], pieces)
+def arrange_lines(chunks: Iterator[str], paragraphs: bool | str) -> Iterator[str]:
+    """Join a text's lines into paragraphs if that is True, or "auto" and it is hard-wrapped."""
+    if paragraphs == "auto":
+        first, length = [], 0
+        while length < SAMPLE_LENGTH and (chunk := next(chunks, None)) is not None:
+            first.append(chunk)
+            length += len(chunk)
+        if paragraphs := is_hard_wrapped("".join(first)):
+            warnings.warn(WRAPPED_NOTE, stacklevel=2)
+        chunks = itertools.chain(first, chunks)
+    return join_wrapped_lines(align_to_words(chunks)) if paragraphs else chunks
+
+
+def split_texts(texts: Iterable[Iterator[str]], paragraphs: bool | str) -> Iterator[str]:
+    """From the chunks of each text to pieces in which each line end stops a window."""
+    return align_to_words(
+        itertools.chain.from_iterable(arrange_lines(t, paragraphs) for t in texts)
+    )

@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from word2vec_jax import limits
-from word2vec_jax.errors import InputError
-from word2vec_jax.formats import compression, decoding
+from word2vec_jax.formats import compression, decoding, detection
 from word2vec_jax.schemas import Paths, StrPath
 from word2vec_jax.text import line_handling, records
 
@@ -16,8 +15,10 @@ SAMPLE = Path(__file__).parents[1] / "data.txt"  # where a wheel installs it
 if not SAMPLE.exists():
     SAMPLE = Path(__file__).parents[2] / "data.txt"  # where a checkout has it
 
-JSON_SUFFIXES = (".jsonl", ".ndjson")
-DELIMITERS = {".csv": ",;\t", ".tsv": "\t"}
+
+PLAIN = "*"  # the field that stands for the whole file
+PLAIN_BUT_JSON_LINES = "*, or text"  # see engine/migration.py
+LONG_TEXT_REMEDY = "use a part of it (word2vec.py trains on text of any size)"
 
 
 def list_paths(corpus: Paths) -> list[StrPath]:
@@ -25,13 +26,13 @@ def list_paths(corpus: Paths) -> list[StrPath]:
 
 
 def list_files(path: StrPath, ancestors: tuple[str, ...] = ()) -> list[StrPath]:
-    """The path itself or, for a directory, the files under it that are not hidden, sorted."""
+    """The path itself or, for a directory, the files under it, sorted, without metadata."""
     if not os.path.isdir(path):
         os.stat(path)  # report a missing file before reading the others
         return [path]
     if (real_path := os.path.realpath(path)) in ancestors:  # a cycle of symbolic links
         return []
-    names = sorted(name for name in os.listdir(path) if not name.startswith("."))
+    names = sorted(name for name in os.listdir(path) if not compression.METADATA.match(name))
     return [*list_files(Path(path, name), (*ancestors, real_path)) for name in names]
 
 
@@ -39,10 +40,6 @@ def list_inputs(corpus: Paths) -> list[StrPath]:
     """The given paths, and the files in those that are directories."""
     paths = list_paths(corpus)
     return paths + [*list_files(path) for path in paths if os.path.isdir(path)]
-
-
-def has_records(suffix: str, field: str | None) -> bool:
-    return suffix in JSON_SUFFIXES or (bool(field) and suffix in (".json", *DELIMITERS))
 
 
 def split_documents(documents: Iterable[str]) -> Iterator[str]:
@@ -57,17 +54,23 @@ def split_documents(documents: Iterable[str]) -> Iterator[str]:
         )
 
 
-def read_chunks(path: StrPath, encoding: str, errors: str, field: str | None) -> Iterator[str]:
+def read_chunks(
+    path: StrPath, encoding: str, errors: str, field: str | None, is_table: bool
+) -> Iterator[str]:
+    """With is_table, a file that seems to be plain text must have a column named field."""
     with compression.open_input(path) as content:
+        text_format = detection.detect_text_format(content.head, content.suffix, encoding)
         text = decoding.decode_chunks(content.chunks, encoding, errors)
         chunks = (chunk.replace("\ufeff", "") for chunk in text)
         lines = decoding.generate_lines(chunks, limits.MAX_TEXT_LENGTH)
-        if not has_records(content.suffix, field):
+        if field == PLAIN_BUT_JSON_LINES:
+            field = "text" if content.suffix in (".jsonl", ".ndjson") else PLAIN
+        if field == PLAIN or (text_format == "plain" and not is_table):
             yield from itertools.chain(chunks, ["\n\n"])
-        elif delimiters := DELIMITERS.get(content.suffix):
-            yield from split_documents(records.read_column(lines, str(field), delimiters))
-        else:
+        elif text_format == "json":
             yield from split_documents(records.read_json_field(lines, field or "text"))
+        else:
+            yield from split_documents(records.read_column(lines, field or "text", content.suffix))
 
 
 def read_corpus(
@@ -75,36 +78,25 @@ def read_corpus(
     encoding: str = "utf-8",
     encoding_errors: str = "strict",
     field: str | None = None,
+    paragraphs: bool | str = False,
 ) -> Iterator[str]:
-    """Yield the text of all files in chunks. The end of a file or record ends a paragraph."""
+    """Yield the text of all files in pieces that end between words. A file's end ends a line."""
     decoding.check_encoding(encoding)
     limits.check_settings(encoding_errors=encoding_errors)
     files = [*list_files(path) for path in list_paths(corpus)]
-    if field and not any(has_records(compression.get_content_suffix(f), field) for f in files):
-        raise InputError("--field needs a .jsonl, .csv or .tsv file: rename it, or omit --field")
-    for path in files:
-        yield from read_chunks(path, encoding, encoding_errors, field)
-
-
-def collect_pieces(pieces: Iterable[str]) -> list[str]:
-    """Keep a whole text in memory, up to the limit."""
-    result, length = [], 0
-    for piece in pieces:
-        result.append(piece)
-        if (length := length + len(piece)) > limits.MAX_TEXT_LENGTH + 2:
-            raise InputError(
-                f"the text exceeds the limit of {limits.MAX_TEXT_LENGTH:,} characters that "
-                "are held in memory: use a part of it (word2vec.py trains on text of any size)"
-            )
-    return result
+    # Beside files whose suffixes say that they have fields, the others may be plain text.
+    suffixes = set(map(compression.get_content_suffix, files))
+    is_table = bool(field) and suffixes.isdisjoint(detection.RECORD_SUFFIXES)
+    texts = (read_chunks(path, encoding, encoding_errors, field, is_table) for path in files)
+    return line_handling.split_texts(texts, paragraphs)
 
 
 def read_pieces(corpus: Paths, *options: Any) -> list[str]:
     """The whole text, in pieces that end between words. The options are those of read_corpus."""
-    return collect_pieces(line_handling.align_to_words(read_corpus(corpus, *options)))
+    return limits.collect_text(read_corpus(corpus, *options), LONG_TEXT_REMEDY)
 
 
-def read_lines(corpus: Paths, paragraphs: bool = False, **options: Any) -> list[str]:
+def read_lines(corpus: Paths, paragraphs: bool | str = "auto", **options: Any) -> list[str]:
     """The whole text, as its lines or paragraphs. The options are those of read_corpus."""
-    pieces = line_handling.split_lines(read_corpus(corpus, **options), paragraphs)
-    return "".join(collect_pieces(pieces)).split("\n")
+    pieces = read_corpus(corpus, paragraphs=paragraphs, **options)
+    return "".join(limits.collect_text(pieces, LONG_TEXT_REMEDY)).split("\n")

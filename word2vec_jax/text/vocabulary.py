@@ -46,3 +46,13 @@ def check_text(counts: Mapping[str, int], min_count: int, window: int = 0) -> No
             f"a window needs {span} words and there are {kept}: "
             "use more text, or lower --window or --min-count"
         )
+
+
+def warn_of_isolated_words(words: list[str], V: int) -> None:
+    """If all V words are isolated, training reports that instead."""
+    if 0 < len(words) < V:
+        warnings.warn(
+            f"{len(words):,} of {V:,} words never have a neighbour on their line, so their vectors "
+            f"stay random: {', '.join(word[:30] for word in words[:8])}",
+            stacklevel=2,
+        )
