@@ -197,3 +197,17 @@ def test_analogies_over_several_blocks_of_words_match_a_search_for_each_question
         scores[np.isin(canonical_indices, [a, b, c])] = -np.inf
         expected.append(canonical_indices[scores.argmax()])
     assert wordscores.answer_analogies(unit, canonical_indices, questions).tolist() == expected
+
+
+def test_score_names_its_columns_and_finds_phrases(run_command):
+    write_file("v.txt", "new_york 1 0\ncity 1 0.1\ncat 0 1\n")
+    rows = "New York,a,city,b,9\ncat,c,city,d,2\ncat,c,new york,a,1\n"
+    write_file("p.csv", "Word 1,da1,Word 2,da2,Human (mean)\n" + rows)
+    first, second = run_command(explore, "v.txt", "score", "p.csv").splitlines()
+    assert "1.0000 on 3 of 3" in first and second == "  columns: Word 1, Word 2, Human (mean)"
+
+
+@pytest.mark.parametrize("line", ["left right up down", "first second third fourth"])
+def test_a_first_question_that_resembles_a_header_is_a_question(line):
+    task = wordscores.read_task(write_file("q.txt", line + "\nman king woman queen\n"))
+    assert task["items"][0] == line.split()

@@ -83,6 +83,7 @@ class Task(TypedDict):
     kind: str  # "analogies" or "pairs"
     items: Sequence[Sequence[Any]]  # four words, or two words and a rating
     sections: NotRequired[Sequence[str]]  # each analogy's section
+    columns: NotRequired[Sequence[str]]  # the header's names of the columns in use
 
 
 class Score(TypedDict):

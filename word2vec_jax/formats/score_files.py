@@ -64,7 +64,7 @@ def parse_rating(fields: Sequence[str]) -> float | None:
     return rating if math.isfinite(rating) else None
 
 
-def find_columns(header: list[str]) -> list[int]:
+def find_columns(header: list[str], next_line: str) -> list[int]:
     """The columns of two words and a rating, or of four words and any section; else none."""
     names = [re.sub(r"[\W_]", "", name.lower()) for name in header]
 
@@ -77,7 +77,9 @@ def find_columns(header: list[str]) -> list[int]:
     if len(words) == 4:
         return words + match_columns(SECTION_COLUMN)[:1]
     ratings = match_columns(RATING_COLUMNS[0]) or match_columns(RATING_COLUMNS[1])
-    if len(words) != 2 or (not ratings and any(map(NUMBER.fullmatch, header))):
+    if len(words) != 2 or not re.search(r"\d", next_line):  # left right up down is a question
+        return []
+    if not ratings and any(map(NUMBER.fullmatch, header)):
         return []
     ratings = ratings or [column for column in range(len(names)) if column not in words]
     if len(ratings) > 1:
@@ -86,12 +88,13 @@ def find_columns(header: list[str]) -> list[int]:
     return words + ratings if ratings else []
 
 
-def split_rows(lines: list[tuple[int, str]]) -> tuple[list[Row], bool]:
-    """The rows and whether there is a header. With one, a row has only the named columns."""
+def split_rows(lines: list[tuple[int, str]]) -> tuple[list[Row], list[str]]:
+    """The rows, and the names of the columns that they keep if there is a header."""
     for position, (_, header) in enumerate(lines[: MAX_TITLE_ROWS + 1]):
+        next_line = "".join(line for _, line in lines[position + 1 : position + 2])
         for delimiter in "\t;, ":
             names = split_at(header, delimiter)
-            if not (columns := find_columns(names)):
+            if not (columns := find_columns(names, next_line)):
                 continue
             for number, _ in lines[:position]:
                 warnings.warn(f"skipped line {number}, which is above the header", stacklevel=2)
@@ -106,10 +109,10 @@ def split_rows(lines: list[tuple[int, str]]) -> tuple[list[Row], bool]:
                     raise FileFormatError(
                         f"line {number} does not match the header; fix its columns"
                     )
-            return rows, True
+            return rows, [names[column] for column in columns]
         if header.startswith(":") or parse_rating(split_fields(header)) is not None:
             break
-    return [Row(number, split_fields(line)) for number, line in lines], False
+    return [Row(number, split_fields(line)) for number, line in lines], []
 
 
 def is_title(fields: list[str], later_words: set[str]) -> bool:
@@ -126,7 +129,8 @@ def parse_task(text: str) -> Task:
             lines.append((number, line))
         elif parse_rating(fields) is not None and fields[0][1:2].strip():
             warnings.warn(f"skipped line {number} as a comment: it starts with #", stacklevel=2)
-    rows, has_header = split_rows(lines)
+    rows, columns = split_rows(lines)
+    has_header = bool(columns)
     is_pairs = 2 * sum(parse_rating(row.fields) is not None for row in rows) > sum(
         len(row.fields) in (4, 5) and not row.fields[0].startswith(":") for row in rows
     )
@@ -154,7 +158,7 @@ def parse_task(text: str) -> Task:
     if not items:
         raise FileFormatError("it has nothing to score; pass analogies or rated word pairs")
     if is_pairs:
-        return {"kind": "pairs", "items": items}
+        return {"kind": "pairs", "items": items, "columns": columns}
     if sum(any(map(NUMBER.fullmatch, item[2:])) for item in items[1:]) > 0.9 * (len(items) - 1):
         raise FileFormatError("it has ratings in four columns; name three word1, word2 and score")
-    return {"kind": "analogies", "items": tuple(items), "sections": tuple(sections)}
+    return Task(kind="analogies", items=tuple(items), sections=tuple(sections), columns=columns)
