@@ -61,8 +61,8 @@ def choose_epochs(data: CbowData) -> int:
 def train(
     data: CbowData,
     epochs: int | None = None,
-    dim: int = DIM,
-    batch_size: int = BATCH_SIZE,
+    dim: int | None = None,
+    batch_size: int | None = None,
     optimizer: str = "sgd",
     lr: float | None = None,
     seed: int = 0,
@@ -71,6 +71,8 @@ def train(
     params: Params | None = None,
 ) -> tuple[Params, list[float]]:
     """Train on dataprocessing.prepare's result, from any params. Returns new params and losses."""
+    dim = DIM if dim is None else dim
+    batch_size = BATCH_SIZE if batch_size is None else batch_size
     checks.check_cbow(data, epochs, dim, batch_size, optimizer, lr, seed, holdout)
     epochs = choose_epochs(data) if epochs is None else epochs
     lr = lr or optimizers.choose_lr(optimizer, batch_size)  # for SGD, 1 at a batch size of 128

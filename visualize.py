@@ -149,8 +149,8 @@ def word_map(
 def loss_curve(losses: Mapping[str, Any] | Sequence[float]) -> Figure:
     """A list of losses, or those of a model with, for a full softmax, a uniform prediction's."""
     model: Any = losses if isinstance(losses, Mapping) else {"losses": losses}
-    values = model.get("losses", [])
-    if not all(np.ndim(value) == 0 and not isinstance(value, str | Mapping) for value in values):
+    values = model.get("losses", [] if "words" in model else [None])
+    if not all(np.asarray(value).dtype.kind in "fi" and np.ndim(value) == 0 for value in values):
         raise TypeError("losses must be a model, or the list that train returns second")
     if not len(values):
         raise InputError("there are no losses: train at least one epoch, and save as .npz")
@@ -161,7 +161,7 @@ def loss_curve(losses: Mapping[str, Any] | Sequence[float]) -> Figure:
         np.arange(len(values)) + 1, values, marker="o" if len(values) < 30 else "", label="loss"
     )
     axes.locator_params("x", integer=True, min_n_ticks=1)
-    if model.get("kind") in ("cbow", "skipgram"):
+    if str(model.get("kind")) in ("cbow", "skipgram"):
         C = model.get("mean_context", 1)  # skip-gram's J has a term for each context word
         uniform = C * np.log(len(model["words"]))
         name = "log V" if C == 1 else f"{C:.2f} context words × log V"

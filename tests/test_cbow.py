@@ -346,3 +346,10 @@ def test_the_default_epochs_follow_the_documented_formula(N, V, epochs):
 )
 def test_the_default_rate_follows_the_documented_formula(optimizer, batch_size, lr):
     assert optimizers.choose_lr(optimizer, batch_size) == pytest.approx(lr)
+
+
+def test_train_uses_the_current_defaults(tiny, monkeypatch):
+    expected = cbow.train(tiny, 2, dim=3, batch_size=4, report=ignore_epoch)[1]
+    monkeypatch.setattr(cbow, "DIM", 3)
+    monkeypatch.setattr(cbow, "BATCH_SIZE", 4)
+    assert cbow.train(tiny, 2, report=ignore_epoch)[1] == expected

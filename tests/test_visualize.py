@@ -150,5 +150,7 @@ def test_the_loss_curve_takes_a_list_and_figures_offer_a_notebook_their_picture(
     assert [line.get_xydata().tolist() for line in curve.axes[0].lines] == [[[1, 3], [2, 1]]]
     for figure in (curve, visualize.word_map(explore.space_of(**make_model(3)))):
         assert figure._repr_png_().startswith(b"\x89PNG")
-    with pytest.raises(TypeError, match="returns second"):
-        visualize.loss_curve(({"W1": np.ones(2)}, [3.0, 1.0]))
+    params = {"W1": np.ones(2)}
+    for argument in (params, (params, [3.0, 1.0])):
+        with pytest.raises(TypeError, match="returns second"):
+            visualize.loss_curve(argument)

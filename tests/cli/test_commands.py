@@ -325,6 +325,8 @@ def test_the_summary_shows_the_most_frequent_word_of_each_group_of_content_words
     vectors = np.eye(6)[[0, 0, 0, 1, 1, 1, 2, 2, 2, 3, 3, 3, 4, 5, 4, 4]]
     model = {"words": words, "vectors": vectors, "counts": np.arange(16, 0, -1)}
     assert [words[i] for i in reports.select_example_words(model)] == ["ship", "ahab", "whale"]
+    model["words"] = [*map(str, range(15)), "null"]
+    assert reports.select_example_words(model) == [0, 3, 6]
 
 
 @trainers

@@ -58,7 +58,8 @@ def print_epoch(epoch: int, loss: float, holdout_loss: float | None = None) -> N
 def select_example_words(model: Model) -> list[int]:
     """Up to three frequent content words, each the most frequent of a group of similar ones."""
     frequent = np.argsort(-model["counts"], kind="stable")[:1000].tolist()
-    candidates = [i for i in frequent if CONTENT_WORD.fullmatch(model["words"][i])] or frequent
+    content = [i for i in frequent if CONTENT_WORD.fullmatch(model["words"][i])]
+    candidates = content if 5 * len(content) > len(frequent) else frequent  # as for item ids
     unit = queries.normalize_rows(model["vectors"][candidates[:100]])
     cosines = unit @ unit.T
     scores = np.sort(np.triu(cosines, 1))[:, -2:].min(axis=1)  # to two less frequent words

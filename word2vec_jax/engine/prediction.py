@@ -16,6 +16,9 @@ def check_outputs(model: Word2VecModel) -> None:
     for name in ("model", "loss"):
         if str(model.get(name)) not in limits.CHOICES[name]:
             raise FileFormatError(f"{name} is not one of {', '.join(limits.CHOICES[name])}")
+    if not all(isinstance(model.get(name, 1), int | float) for name in ("negative", "offset")):
+        raise FileFormatError("negative or offset is not a number")
+    limits.check_settings(negative=model.get("negative"), window=model["window"])
     (V, dim), has_tree = model["vectors"].shape, model["loss"] == "hierarchical"
     if has_tree and not huffman.is_tree(np.asarray(model.get("children")), V):
         raise FileFormatError(f"children is not a tree over {V} words")

@@ -34,7 +34,7 @@ class Row(NamedTuple):
     fields: list[str]
 
 
-def split_at(line: str, delimiter: str) -> list[str]:
+def split_line(line: str, delimiter: str) -> list[str]:
     if delimiter == " " or len(line) > 10_000:
         return line.split()
     fields = [
@@ -49,7 +49,7 @@ def split_fields(line: str) -> list[str]:
     """Split at whichever delimiter gives three or four fields, or else at spaces."""
     for delimiter in "\t;,":
         if delimiter in line:
-            fields = split_at(line, delimiter)
+            fields = split_line(line, delimiter)
             if len(fields) in (0, 3, 4) or fields[0].startswith((":", "#")):
                 return fields
     return line.split()
@@ -93,14 +93,14 @@ def split_rows(lines: list[tuple[int, str]]) -> tuple[list[Row], list[str]]:
     for position, (_, header) in enumerate(lines[: MAX_TITLE_ROWS + 1]):
         next_line = "".join(line for _, line in lines[position + 1 : position + 2])
         for delimiter in "\t;, ":
-            names = split_at(header, delimiter)
+            names = split_line(header, delimiter)
             if not (columns := find_columns(names, next_line)):
                 continue
             for number, _ in lines[:position]:
                 warnings.warn(f"skipped line {number}, which is above the header", stacklevel=2)
             rows = []
             for number, line in lines[position + 1 :]:
-                fields = split_at(line, delimiter)
+                fields = split_line(line, delimiter)
                 if max(columns) < len(fields) <= len(names):
                     rows.append(Row(number, [fields[column] for column in columns]))
                 elif len(names) == len(columns) or len(fields) == 1:  # a section, or an error
