@@ -72,3 +72,15 @@ def split_paths(children: np.ndarray, top_count: int) -> TreePaths:
     is_lower = nodes >= top_count  # these come first in each path
     depth = max(is_lower.sum(axis=1).max(), 1)
     return TreePaths((nodes * is_lower)[:, :depth], (signs * is_lower)[:, :depth], top_signs)
+
+
+def compute_leaf_probabilities(children: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """The product of sigmoid(sign * score) along each word's path, a level of the tree at a time."""
+    V = len(children) + 1
+    branch_costs = np.logaddexp(0, scores[:, None] * (1, -1))  # (V - 1, 2)
+    costs, nodes = np.zeros(2 * V - 1), np.zeros(1, int)
+    while len(nodes):
+        below = children[nodes]
+        costs[below] = costs[nodes, None] + branch_costs[nodes]
+        nodes = below[below < V - 1]
+    return np.exp(-costs[V - 1 :])

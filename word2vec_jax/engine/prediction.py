@@ -47,9 +47,8 @@ def find_inputs(
 def compute_probabilities(model: Word2VecModel, h: np.ndarray) -> np.ndarray:
     """Each word's probability of being the target of the hidden vector h: (V,)."""
     scores = (model["outputs"] @ h.astype(np.float32)).astype(np.float64)
-    if model["loss"] == "hierarchical":  # the product of the branches on the word's path
-        nodes, signs = huffman.trace_paths(model["children"])
-        return np.exp(-(np.logaddexp(0, -signs * scores[nodes]) * abs(signs)).sum(axis=1))
+    if model["loss"] == "hierarchical":
+        return huffman.compute_leaf_probabilities(model["children"], scores)
     # Negative sampling learns score = log(p / noise) + a constant, so p follows noise * exp(score).
     odds = batching.get_noise_distribution(model["counts"]) * np.exp(scores - scores.max())
     return odds / odds.sum()
