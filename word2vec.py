@@ -138,10 +138,17 @@ def train(
 def predict(model: Word2VecModel, query: str, top: int = 5) -> Ranking:
     """Skip-gram: the likeliest neighbours of a word. CBOW: the likeliest words for a blank."""
     argument_checks.check_model(model)
-    phrase_pairs = phrases.parse_phrases(model)
+    phrase_pairs = phrases.get_phrases(model)
     ids, weights = prediction.find_inputs(query, model, model["model"], phrase_pairs, split_words)
     h = np.average(model["vectors"][ids], axis=0, weights=weights)  # (dim,)
     return queries.select_top_k(model["words"], prediction.compute_probabilities(model, h), top)
+
+
+def tokenize_text(model: Word2VecModel, text: str) -> list[str]:
+    """Split text as the model's corpus was split, and join its phrases."""
+    argument_checks.check_model(model)
+    lines = (split_words(line, model["tokenized"]) for line in text.replace("\r", "\n").split("\n"))
+    return [*phrases.join_words(words, phrases.get_phrases(model)) for words in lines]
 
 
 def load(path: StrPath) -> Word2VecModel:

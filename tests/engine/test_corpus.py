@@ -147,6 +147,9 @@ def test_a_saved_model_reads_new_text_with_its_phrases(run_command):
     h = model["vectors"][model["Word2Idx"]["new_york_times"]]
     [(_, probability)] = word2vec.predict(model, "New York Times _", top=1)
     assert probability == pytest.approx(prediction.compute_probabilities(model, h).max())
+    tokens = word2vec.tokenize_text(model, "In the New York Times.\nNew\nYork")
+    assert tokens == ["in", "the", "new_york_times", "new", "york"]
+    assert word2vec.tokenize_text(model | {"tokenized": True}, "A. new york") == ["A.", "new_york"]
     text = ["the New York Times", "new", "york"]
     assert read_lines(text, init_from="m.npz") == [["the", "new_york_times"], ["new"], ["york"]]
 

@@ -118,7 +118,7 @@ def find_phrase_pairs(file: IO[bytes], ids: WordIds, directory: StrPath | None) 
 
 
 def join_phrases(
-    file: IO[bytes], ids: WordIds, pairs: list[tuple[str, str]], output: IO[bytes]
+    file: IO[bytes], ids: WordIds, pairs: Iterable[tuple[str, str]], output: IO[bytes]
 ) -> None:
     words = [*(a, b, f"{a}_{b}") for a, b in pairs if a in ids and b in ids]
     triples = ids.look_up(words).reshape(-1, 3)
@@ -189,15 +189,15 @@ def open_corpus(
     directory: StrPath | None,
 ) -> Iterator[Word2VecData]:
     """Read the corpus, and join the model's phrases and those of settings.phrases passes."""
-    phrase_pairs = phrases.parse_phrases(model)
-    phrase_pairs += [[] for _ in range(settings.phrases - len(phrase_pairs))]
+    phrase_pairs = [dict(pairs) for pairs in phrases.get_phrases(model)]
+    phrase_pairs += [{} for _ in range(settings.phrases - len(phrase_pairs))]
     with ExitStack() as stack:
         try:
             file, ids = stack.enter_context(create_scratch_file(directory)), WordIds()
             write_ids(file, encode_corpus(corpus, ids, split_words, settings), "Reading")
             for number, pairs in enumerate(phrase_pairs):
                 if number < settings.phrases:
-                    pairs[:] = dict.fromkeys(pairs + find_phrase_pairs(file, ids, directory))
+                    pairs |= dict.fromkeys(find_phrase_pairs(file, ids, directory))
                 output = stack.enter_context(create_scratch_file(directory))
                 join_phrases(file, ids, pairs, output)
                 file.close()

@@ -60,5 +60,5 @@ def export_tables(
     else:
         results["children"] = plan.children
     if data["phrases"]:
-        results["phrases"] = json.dumps(data["phrases"], ensure_ascii=False)
+        results["phrases"] = json.dumps(list(map(list, data["phrases"])), ensure_ascii=False)
     return results

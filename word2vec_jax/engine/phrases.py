@@ -4,10 +4,10 @@ A pair of ids is one 64-bit key. Counting is exact in bounded memory: each chunk
 to a temporary file in sorted order, and are then merged one range of keys at a time.
 """
 
-import itertools
+import functools
 import json
-from collections.abc import Iterable, Iterator
-from typing import IO
+from collections.abc import Iterable, Iterator, Mapping
+from typing import IO, Any
 
 import numpy as np
 
@@ -15,7 +15,6 @@ from word2vec_jax.engine import parallel
 from word2vec_jax.engine.types import Phrases
 from word2vec_jax.engine.word_ids import HASH_FACTOR, LINE_END
 from word2vec_jax.errors import InputError
-from word2vec_jax.schemas import Word2VecModel
 
 MIN_NPMI = 0.5
 MIN_PAIR_COUNT = 5
@@ -116,22 +115,30 @@ def join_ids(chunks: Iterable[np.ndarray], triples: np.ndarray) -> Iterator[np.n
     yield np.array([LINE_END], np.int32)  # the last id
 
 
-def parse_phrases(model: Word2VecModel | None) -> Phrases:
-    """The phrases of a model, which stores them as JSON."""
+@functools.lru_cache(4)
+def parse_phrases(text: str) -> Phrases:
+    """Parse the JSON in which a model stores its phrases. Callers share the result."""
     try:
-        passes = json.loads(model.get("phrases", "[]")) if model else []
-        return [[(str(first), str(second)) for first, second in pairs] for pairs in passes]
+        return [dict.fromkeys((str(a), str(b)) for a, b in pairs) for pairs in json.loads(text)]
     except TypeError, ValueError:
         raise InputError(
             "phrases is not a JSON list of word pairs: train the model again"
         ) from None
 
 
+def get_phrases(model: Mapping[str, Any] | None) -> Phrases:
+    return parse_phrases(str(model.get("phrases", "[]"))) if model else []
+
+
 def join_words(words: list[str], phrases: Phrases) -> list[str]:
-    """Join the phrases in a short list of words, as join_ids does in a corpus."""
+    """Join the phrases in one line, as join_ids does in a corpus."""
     for pairs in phrases:
-        known, words = set(pairs), list(words)
-        matches = np.flatnonzero([pair in known for pair in itertools.pairwise(words)])
-        for position in matches[select_leftmost(matches)][::-1]:
-            words[position : position + 2] = ["_".join(words[position : position + 2])]
+        result, previous = list[str](), ""
+        for word in words:
+            if (previous, word) in pairs:
+                result[-1], previous = f"{previous}_{word}", ""
+            else:
+                result.append(word)
+                previous = word
+        words = result
     return words

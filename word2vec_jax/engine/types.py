@@ -8,7 +8,7 @@ import numpy as np
 from word2vec_jax import limits
 from word2vec_jax.schemas import StrPath, TextData, Word2VecModel
 
-type Phrases = list[list[tuple[str, str]]]  # the pairs of words that each pass joins
+type Phrases = list[dict[tuple[str, str], None]]  # each pass's ordered set of word pairs to join
 
 
 @dataclass(frozen=True)
