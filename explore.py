@@ -1,10 +1,12 @@
 """Query word vectors: this project's, or those of word2vec, gensim, GloVe or fastText."""
 
 import argparse
+import itertools
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
+lazy from scipy import sparse
 
 import embeddings
 import wordscores
@@ -88,11 +90,27 @@ def odd_one_out(space: Space, words: Sequence[str]) -> str:
 def average_vectors(space: Space, words: Iterable[str]) -> np.ndarray:
     """The vector (D,) of a sentence or document: the mean unit vector of its known words."""
     argument_checks.check_space(space)
-    words = argument_checks.check_strings(words, "the words")
-    found = (queries.find_word_index(word, space["Word2Idx"], scan=False) for word in words)
-    if not (indices := [index for index in found if index is not None]):
+    words = argument_checks.check_list(words, "the words")
+    cache = queries.IndexCache(space["Word2Idx"])
+    if not (indices := [cache[word] for word in words if cache[word] >= 0]):
         raise InputError(f"none of the words {words[:5]} is in the vocabulary: pass known words")
     return space["unit"][indices].mean(axis=0)
+
+
+def embed_documents(space: Space, token_lists: Iterable[Iterable[str]]) -> np.ndarray:
+    """average_vectors for each of n documents: (n, D). One with no known word gets zeros."""
+    argument_checks.check_space(space)
+    unit, indices = space["unit"], queries.IndexCache(space["Word2Idx"])
+    blocks = [unit[:0]]
+    for block in itertools.batched(token_lists, 10_000, strict=False):
+        documents = [argument_checks.check_list(tokens, "each document") for tokens in block]
+        ids = np.fromiter(map(indices.__getitem__, itertools.chain(*documents)), np.int32)
+        known_before = np.append(0, np.cumsum(ids >= 0))
+        starts = known_before[np.cumsum([0, *map(len, documents)])]
+        entries = np.ones(starts[-1], np.float32), ids[ids >= 0], starts
+        sums = sparse.csr_array(entries, shape=(len(documents), len(unit))) @ unit
+        blocks.append(sums / np.maximum(np.diff(starts), 1)[:, None].astype(np.float32))
+    return np.concatenate(blocks)
 
 
 def parse_args() -> argparse.Namespace:

@@ -40,6 +40,17 @@ def test_average_vectors_is_the_mean_unit_vector_of_the_known_words(plane):
         explore.average_vectors(plane, ["zebra"])
 
 
+def test_embed_documents_averages_each_document_and_gives_zeros_for_unknown_ones(plane):
+    documents = [["Man", "zebra", "king", "king"], ["zebra"], [], iter(["woman"])]
+    vectors = explore.embed_documents(plane, documents[:3] * 4000 + documents[3:])
+    expected = [[2.2 / 3, 1.6 / 3], [0, 0], [0, 0]] * 4000 + [[0, 1]]
+    np.testing.assert_allclose(vectors, expected, rtol=1e-6)
+    assert vectors.dtype == np.float32 and explore.embed_documents(plane, []).shape == (0, 2)
+    for documents in (["man king"], [None], [[1]]):
+        with pytest.raises(TypeError, match="string"):
+            explore.embed_documents(plane, documents)
+
+
 def test_a_wrong_argument_is_told_what_to_pass(plane):
     model = {"words": ["man"], "Word2Idx": {"man": 0}, "vectors": np.ones((1, 2))}
     for call in (

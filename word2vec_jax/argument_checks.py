@@ -33,11 +33,18 @@ def check_sentences(sentences: Iterable[Any]) -> Iterator[Any]:
     return itertools.chain(first, iterator)
 
 
+def check_list(strings: Any, name: str) -> list[str]:
+    """Return the items as a list. A single string would iterate as its characters."""
+    if type(strings) is not list and (
+        isinstance(strings, str) or is_table(strings) or not np.iterable(strings)
+    ):
+        raise TypeError(f"{name} must be a list of strings, such as ['the', 'cat']")
+    return list(strings)
+
+
 def check_strings(strings: Any, name: str) -> list[str]:
-    """Return the strings as a list. A single string would iterate as its characters."""
-    is_list = np.iterable(strings) and not isinstance(strings, str) and not is_table(strings)
-    items = list(strings) if is_list else []
-    if not is_list or not all(isinstance(item, str) for item in items):
+    items = check_list(strings, name)
+    if not all(isinstance(item, str) for item in items):
         raise TypeError(f"{name} must be a list of strings, such as ['the', 'cat']")
     return items
 

@@ -34,6 +34,8 @@ def list_spellings(word: str) -> list[str]:
 
 def find_word_index(word: str, Word2Idx: Mapping[str, int], scan: bool = True) -> int | None:
     """The word's index or None. scan also searches for entries with ligatures and the like."""
+    if not isinstance(word, str):
+        raise TypeError(f"a word must be a string, not {type(word).__name__}")
     if word in Word2Idx:
         return Word2Idx[word]
     for form in list_spellings(word):
@@ -44,6 +46,17 @@ def find_word_index(word: str, Word2Idx: Mapping[str, int], scan: bool = True) -
         if spelling.may_have_variants(other) and normalize_word(other) == normalized:
             return Word2Idx[other]
     return None
+
+
+class IndexCache(dict[str, int]):
+    """Each word's index, or -1. Other spellings are tried once for each distinct word."""
+
+    def __init__(self, Word2Idx: Mapping[str, int]) -> None:
+        self.Word2Idx = Word2Idx
+
+    def __missing__(self, word: str) -> int:
+        index = find_word_index(word, self.Word2Idx, scan=False)
+        return self.setdefault(word, -1 if index is None else index)
 
 
 def suggest_words(word: str, words: Iterable[str]) -> list[str]:
@@ -66,8 +79,6 @@ def suggest_words(word: str, words: Iterable[str]) -> list[str]:
 
 def get_word_index(word: str, Word2Idx: Mapping[str, int]) -> int:
     """The word's index. An unknown word raises InputError, with suggestions."""
-    if not isinstance(word, str):
-        raise TypeError(f"a word must be a string, not {type(word).__name__}")
     if (index := find_word_index(word, Word2Idx)) is not None:
         return index
     suggestions = suggest_words(word, Word2Idx)
