@@ -26,6 +26,7 @@ from word2vec_jax.formats import atomic_write
 from word2vec_jax.schemas import Space, StrPath
 
 METADATA: dict[str, Any] = {".png": {}, ".svg": {"Date": None}, ".pdf": {"CreationDate": None}}
+STYLE: Any = {"svg.hashsalt": "", "pdf.fonttype": 42}  # TrueType: publishers reject Type 3 fonts
 WORD_COUNT, NEIGHBOUR_COUNT = 100, 8  # the default --top, without and with --words
 MAX_LABELS = 1000
 MISSING_GLYPH = "Glyph|Matplotlib currently"  # a warning for each letter; select_fonts gives one
@@ -34,7 +35,10 @@ MISSING_GLYPH = "Glyph|Matplotlib currently"  # a warning for each letter; selec
 def select_words(space: Space, words: Sequence[str], top: int | None) -> dict[int, int]:
     """The indices of the words to draw, each with the number of its group."""
     requested = list(dict.fromkeys(queries.get_word_indices(space, words)))
-    top = top or (NEIGHBOUR_COUNT if requested else WORD_COUNT)
+    if top is None:
+        top = NEIGHBOUR_COUNT if requested else WORD_COUNT
+    if not (top or requested):
+        raise InputError("--top 0 draws only the words of --words: pass some")
     count = min(len(requested) * (top + 1) if requested else top, len(space["words"]))
     if count > MAX_LABELS:
         raise InputError(f"{count:,} words exceed a map's limit of {MAX_LABELS:,}: lower --top")
@@ -46,7 +50,7 @@ def select_words(space: Space, words: Sequence[str], top: int | None) -> dict[in
     neighbours = [
         (-cosine, group, word)
         for group, index in enumerate(requested)
-        for word, cosine in explore.similar(space, space["words"][index], top)
+        for word, cosine in (explore.similar(space, space["words"][index], top) if top else [])
     ]
     for _, group, word in sorted(neighbours):  # a shared neighbour joins the nearest word's group
         groups.setdefault(space["Word2Idx"][word], group)
@@ -95,7 +99,7 @@ def select_fonts(labels: list[str]) -> list[str]:
 
 def render_figure(figure: Figure, suffix: str, dpi: int) -> bytes:
     """The same figure gives the same bytes."""
-    with io.BytesIO() as file, rc_context({"svg.hashsalt": ""}), warnings.catch_warnings():
+    with io.BytesIO() as file, rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", MISSING_GLYPH)
         figure.savefig(file, format=suffix[1:], dpi=dpi, metadata=METADATA[suffix])
         return file.getvalue()
@@ -116,9 +120,10 @@ def word_map(
     seed: int = 0,
 ) -> Figure:
     """A map of top frequent content words, or of the given ones with top neighbours each."""
-    limits.check_settings(top=top, method=method, seed=seed)
+    limits.check_settings(top=top or None, method=method, seed=seed)
     groups = select_words(space, words, top)
-    x, y = project(space["unit"][list(groups)], method, seed).T
+    vectors = space["unit"][list(groups)]
+    x, y = project(vectors, method, seed).T
 
     labels = [format_label(space["words"][index]) for index in groups]
     count = max(groups.values()) + 1
@@ -127,9 +132,13 @@ def word_map(
     colours = [colors.to_hex((0.8 * r, 0.8 * g, 0.8 * b)) for r, g, b, _ in rgba]
     side = max(5, 0.3 * sum(len(label) + 2 for label in labels) ** 0.5)  # inches
     figure = create_figure((1.3 * side, side))
-    axes = figure.add_axes((0.02, 0.02, 0.96, 0.96 - 0.3 / side), xticks=[], yticks=[])
+    margin = 0.35 / side  # for the title and the axis labels
+    axes = figure.add_axes((margin, margin, 0.98 - margin, 1 - 2 * margin), xticks=[], yticks=[])
     name = "PCA" if method == "pca" or len(labels) <= 3 else "t-SNE"
     axes.set_title(f"{len(labels)} word vectors, by {name}")
+    if name == "PCA" and (variance := vectors.var(axis=0, dtype=float).sum()):
+        axes.set_xlabel(f"component 1: {x.var() / variance:.0%} of the variance")
+        axes.set_ylabel(f"component 2: {y.var() / variance:.0%} of the variance")
     axes.margins(0.12)
     axes.scatter(x, y, s=14, c=colours)
     bold = [bool(words) and position < count for position in range(len(labels))]
@@ -190,10 +199,10 @@ def main() -> None:
     add("--loss", action="store_true", help="draw the loss curve of an .npz model, not a map")
     parser.add_setting("seed", 0)
     args = parser.parse_args()
-    limits.check_settings(top=args.top, seed=args.seed)
+    limits.check_settings(top=args.top or None, seed=args.seed)
     atomic_write.check_suffix(args.save, METADATA)
     atomic_write.check_writable(args.save, [args.vectors])
-    if args.loss and (args.words or args.top or args.method != "pca"):
+    if args.loss and (args.words or args.top is not None or args.method != "pca"):
         raise InputError("--loss draws a curve, not a map: omit --words, --top and --method")
     command.disable_semaphores()
     if args.loss:

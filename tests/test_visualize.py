@@ -130,6 +130,8 @@ def test_the_loss_curve_has_a_log_v_line_only_for_a_full_softmax(more, levels):
         ("--save a.jpg", ".png"),
         ("--loss", "no losses"),
         ("--loss --top 3", "omit"),
+        ("--top 0", "--words"),
+        ("--top -1", "--top"),
         ("--words wordl", "did you mean"),
         ("--top 1001", "limit of 1,000"),
     ],
@@ -154,3 +156,15 @@ def test_the_loss_curve_takes_a_list_and_figures_offer_a_notebook_their_picture(
     for argument in (params, (params, [3.0, 1.0])):
         with pytest.raises(TypeError, match="returns second"):
             visualize.loss_curve(argument)
+
+
+def test_top_0_draws_exactly_the_given_words_on_axes_that_show_their_variance(run_command):
+    vectors = [[0.6, 0.8], [0.6, -0.8], [-0.6, 0.8], [-0.6, -0.8], [1, 0]]
+    figure = visualize.word_map(explore.space_of("abcde", vectors), list("abcd"), top=0)
+    assert set(get_labels(figure)) == set("abcd")
+    assert "64%" in figure.axes[0].get_xlabel() and "36%" in figure.axes[0].get_ylabel()
+    embeddings.save("v.npz", {"words": "abcde", "vectors": vectors})
+    run_command(visualize, "v.npz", "--words", "a", "b", "--top", 0, "--save", "a.pdf")
+    assert (
+        b"/FontFile2" in Path("a.pdf").read_bytes() and b"/Type3" not in Path("a.pdf").read_bytes()
+    )
