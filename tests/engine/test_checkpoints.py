@@ -173,7 +173,7 @@ def test_a_run_removes_the_partial_files_of_a_killed_run(run_command):
 
 
 @pytest.mark.parametrize(
-    "function, number",
+    "function, error_code",
     [
         ("fcntl.flock", errno.ENOLCK),
         ("fcntl.flock", errno.ENOTSUP),
@@ -183,10 +183,12 @@ def test_a_run_removes_the_partial_files_of_a_killed_run(run_command):
         ("shutil.disk_usage", None),  # it reports a size of zero
     ],
 )
-def test_a_limited_file_system_still_gets_the_model(function, number, run_command, monkeypatch):
+def test_saving_needs_no_lock_chmod_fsync_or_disk_size(
+    function, error_code, run_command, monkeypatch
+):
     def fail(*_, **__):
-        if number:
-            raise OSError(number, os.strerror(number))
+        if error_code:
+            raise OSError(error_code, os.strerror(error_code))
         return SimpleNamespace(total=0, used=0, free=0)
 
     pytest.importorskip(function.partition(".")[0])

@@ -221,7 +221,7 @@ class Table:
     ],
     ids=range(5),
 )
-def test_a_mistaken_corpus_is_told_what_to_pass(sentences, remedy):
+def test_an_invalid_corpus_argument_is_rejected_with_a_remedy(sentences, remedy):
     write_file("a.txt", "a b")
     write_file("b.txt", "a b")
     with pytest.raises((InputError, TypeError), match=remedy):

@@ -160,8 +160,10 @@ def test_only_the_hard_wrapped_files_of_a_corpus_are_joined(width):
         [re.sub(r"[^a-z ]", "", " ".join(WORDS[i : i + 12])) for i in range(0, 500, 12)],
         [" ".join(f"sku-{item}" for item in row) for row in ITEMS],
         [", ".join(f"{item % 30} oz. can" for item in row[:5]) for row in ITEMS],
+        [(" ".join(WORDS[i : i + 9 + i % 17]).lower() + ".")[:80] for i in range(99)],
+        ["我们 今天 在 家里 做饭 " * 4 + "。" if i % 3 else "你 好 吗 ?" for i in range(99)],
     ],
-    ids=["sentences", "tokenized", "unpunctuated", "ids", "products"],
+    ids=["sentences", "tokenized", "unpunctuated", "ids", "products", "excerpts", "Chinese"],
 )
 def test_a_sentence_or_a_basket_on_each_line_is_never_joined(lines):
     text = "\n\n".join("\n".join(group) for group in itertools.batched(lines, 9, strict=False))
@@ -211,6 +213,8 @@ def test_a_directory_is_read_in_sorted_order_without_hidden_files_or_metadata():
         ("a.csv", 'sep=;\nid;body\n1;"café, ""ok""\nyes"\n2;end\n', "body"),
         ("a.csv", 'Survey, 2024;;\n;;\nid;x;body\n1;;"café, ""ok""\nyes"\n2;;end\n', "body"),
         ("a.tsv", 'id\tbody\n"1\tcafé, "ok"\n"2\tyes\n3"\tend\n', "body"),
+        ("a.csv", 'Date:,2024\nbody,"a\nb"\n"café, ""ok""\nyes",1\nend,2\n', "body"),
+        ("a.tsv", 'id\tbody\n1\t"café, ""ok""\n\tyes"\n2\tend\n', "body"),
         ("a.tsv", 'id\tbody\n"1" x\tcafé, "ok"\n2\tyes\n3\tend\n', "body"),
     ],
 )  # fmt: skip
@@ -228,6 +232,8 @@ def test_records_give_only_their_field(name, content, field):
     [
         ("wiki_00", '{"id": 1, "body": "b"}', None, "--field.*'id', 'body'.*--plain"),
         ("a.csv", "type,body\ntext,hello\n", None, "--field.*'type', 'body'.*--plain"),
+        ("a.csv", ",type,body\n0,text,hello\n", None, "'type', 'body'"),
+        ("a.xz", "", None, "it is empty"),
         ("a.txt", "id,body\n1,a\n", "bdy", "'id', 'body'"),
         ("a.jsonl", '{"text": 7}', None, "not a string"),
         ("a.jsonl", '{"text": "a"}\n{"text": "b', None, "line 2 is not a JSON object"),
@@ -237,7 +243,7 @@ def test_records_give_only_their_field(name, content, field):
         ("a.csv", "id,body\n1,a, b\n", "body", "record 1 has 3 fields"),
         ("a.csv", 'id,body\n1,a\n2,"b\n3,c\n', "body", "record 2 is malformed"),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_a_faulty_record_is_rejected_with_its_cause(name, content, field, cause):
     with pytest.raises(ValueError, match=cause):
@@ -245,7 +251,7 @@ def test_a_faulty_record_is_rejected_with_its_cause(name, content, field, cause)
 
 
 def test_a_record_without_the_field_is_skipped_and_counted():
-    with pytest.warns(UserWarning, match="skipped 1 records"):
+    with pytest.warns(UserWarning, match="skipped records without 'text': 1"):
         assert read_lines(write_file("a.jsonl", '{"id": 1}\n{"text": "a"}')) == ["a"]
 
 
@@ -256,4 +262,10 @@ def test_a_quotation_mark_that_starts_a_tsv_cell_keeps_the_later_rows():
 
 def test_plain_text_beside_records_needs_no_field():
     corpus = [write_file("a.txt", TEXT), write_file("b.csv", "id,body\n1,end\n")]
-    assert read_lines(corpus, field="body") == [*LINES, "end"]
+    corpus.append(write_file("c.txt", "id\tbody\n1\tmore\n"))
+    assert read_lines(corpus, field="body") == [*LINES, "end", "more"]
+
+
+@pytest.mark.parametrize("text", ["a" * 256 + "mustard", "a\x01b\x01c " * 50])
+def test_text_that_resembles_a_binary_file_is_read(text):
+    assert read_lines(write_file("a.txt", text)) == [text.strip()]

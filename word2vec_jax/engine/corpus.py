@@ -156,7 +156,7 @@ def build_data(
 
     prior_counts = model["counts"] if model else np.zeros(0, np.int64)
     digest = hashlib.sha256("\n".join(words)[1:].encode())  # LINE_END counts as an empty word
-    chunks = parallel.run_beside(digest.update, read_ids(file))
+    chunks = parallel.run_in_background(digest.update, read_ids(file))
     is_isolated = count_isolated(chunks, index >= 0)[disk_ids] == counts[disk_ids]
     isolated_ids = disk_ids[len(prior_counts) :][is_isolated[len(prior_counts) :]]
     vocabulary.warn_of_isolated_words([words[i] for i in isolated_ids], len(disk_ids))

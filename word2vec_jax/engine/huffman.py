@@ -75,7 +75,7 @@ def split_paths(children: np.ndarray, top_count: int) -> TreePaths:
 
 
 def compute_leaf_probabilities(children: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """The product of sigmoid(sign * score) along each word's path, a level of the tree at a time."""
+    """The product of sigmoid(sign * score) along each word's path, one level at a time."""
     V = len(children) + 1
     branch_costs = np.logaddexp(0, scores[:, None] * (1, -1))  # (V - 1, 2)
     costs, nodes = np.zeros(2 * V - 1), np.zeros(1, int)

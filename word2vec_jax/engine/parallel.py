@@ -21,7 +21,7 @@ def map_with_prefetch[T, U](function: Callable[[T], U], items: Iterable[T]) -> I
         yield from pool.map(function, items, buffersize=min(count_cores(), MAX_PREFETCH))
 
 
-def run_beside[T](function: Callable[[T], object], items: Iterable[T]) -> Iterator[T]:
+def run_in_background[T](function: Callable[[T], object], items: Iterable[T]) -> Iterator[T]:
     """Yield the items, while another thread calls function on each."""
     with ThreadPoolExecutor(1) as pool:
         for item in items:

@@ -22,7 +22,7 @@ CHUNK_SIZE = 1 << 17
 MAX_EXPANSION = 200  # real text and vectors expand less than 50 times
 UNCHECKED_SIZE = 30_000_000  # bytes of output up to which any expansion is allowed
 METADATA = re.compile(r"\.|~\$|(__MACOSX|desktop\.ini|Thumbs\.db)$", re.IGNORECASE)
-DOCUMENTATION = re.compile(r"(^|/)(readme|licen[cs]e)[^/]*$", re.IGNORECASE)
+DOCUMENTATION = re.compile(r"(^|/)(readme|licen[cs]e)(\.\w+)?$", re.IGNORECASE)
 
 
 class Content(NamedTuple):
@@ -58,6 +58,8 @@ def read_chunks(stream: Any) -> Iterator[bytes]:
 def read_streams(file: IO[bytes], create_decompressor: Callable[[], Any]) -> Iterator[bytes]:
     """Decompress every stream in a file. bz2.open and lzma.open stop silently at a corrupt one."""
     data, output = file.read(CHUNK_SIZE), b""
+    if not data:
+        raise EOFError("it is empty")
     while data:
         decompressor = create_decompressor()
         while not decompressor.eof:

@@ -64,7 +64,7 @@ def parse_rating(fields: Sequence[str]) -> float | None:
     return rating if math.isfinite(rating) else None
 
 
-def find_columns(header: list[str], next_line: str) -> list[int]:
+def find_columns(header: list[str]) -> list[int]:
     """The columns of two words and a rating, or of four words and any section; else none."""
     names = [re.sub(r"[\W_]", "", name.lower()) for name in header]
 
@@ -77,9 +77,9 @@ def find_columns(header: list[str], next_line: str) -> list[int]:
     if len(words) == 4:
         return words + match_columns(SECTION_COLUMN)[:1]
     ratings = match_columns(RATING_COLUMNS[0]) or match_columns(RATING_COLUMNS[1])
-    if len(words) != 2 or not re.search(r"\d", next_line):  # left right up down is a question
-        return []
-    if not ratings and any(map(NUMBER.fullmatch, header)):
+    # Without a known rating column, left right up down is an item and not a header.
+    is_item = (len(names) == 4 and all(names)) or any(map(NUMBER.fullmatch, header))
+    if len(words) != 2 or (is_item and not ratings):
         return []
     ratings = ratings or [column for column in range(len(names)) if column not in words]
     if len(ratings) > 1:
@@ -91,10 +91,9 @@ def find_columns(header: list[str], next_line: str) -> list[int]:
 def split_rows(lines: list[tuple[int, str]]) -> tuple[list[Row], list[str]]:
     """The rows, and the names of the columns that they keep if there is a header."""
     for position, (_, header) in enumerate(lines[: MAX_TITLE_ROWS + 1]):
-        next_line = "".join(line for _, line in lines[position + 1 : position + 2])
         for delimiter in "\t;, ":
             names = split_line(header, delimiter)
-            if not (columns := find_columns(names, next_line)):
+            if not (columns := find_columns(names)):
                 continue
             for number, _ in lines[:position]:
                 warnings.warn(f"skipped line {number}, which is above the header", stacklevel=2)

@@ -22,7 +22,7 @@ HEADER = re.compile(r"\s*([0-9]{1,18})\s+([0-9]{1,18})\s*")  # count dim
 # After its first line, text has two lines that end in a number, or only one line more.
 NUMBER_LINE = rb"\s++[^\r\n]*[ \t][-+.0-9eE]++[ \t]*+(?![^\r\n])"
 TEXT_START = re.compile(rb"[^\r\n]*+%b(%b|\s*\Z)" % (NUMBER_LINE, NUMBER_LINE))
-CSV_START = re.compile(rb"[^\n]*+\n[^\n,;]*+([,;] ?-?[0-9][-+.0-9eE]*+){2,}\r?(\n|\Z)")
+CSV_START = re.compile(rb"[^\n]*+\n[^\n,;]*+([,;][ \"]?-?[0-9][-+.0-9eE]*+\"?){2,}\r?(\n|\Z)")
 RECORD = re.compile(r"[ \t]*([^ \t]+)[ \t](.*\S.*)", re.DOTALL)  # a word may contain U+00A0
 NUMBER = re.compile(r"[-+]?(?:[0-9.,]{1,50}(?:e[-+]?[0-9]+)?|nan|inf)", re.IGNORECASE)
 ENDS_IN_DECIMAL = re.compile(r"(^|\s)[-+]?[0-9]*\.[0-9]+([eE][-+]?[0-9]+)?$")
@@ -45,7 +45,7 @@ def check_destination(path: StrPath, inputs: Sequence[StrPath] = ()) -> None:
 
 def detect_format(content: Content) -> str:
     """Return "archive", "binary" or "text". The content decides if the suffix is unknown."""
-    detection.reject_foreign_format(content.head, "pass a file of vectors")
+    detection.reject_unsupported_format(content.head, "pass a file of vectors")
     if content.suffix == ".tsv" or CSV_START.match(content.head):
         raise FileFormatError(
             "it is a CSV or TSV table; save a word and its numbers on each line of a .txt file, "
@@ -152,9 +152,14 @@ def count_trailing_numbers(line: str) -> int:
 
 
 def is_column_header(line: str, later_line: str, dim: int) -> bool:
-    """Whether a line numbers the columns, as pandas does, above numbers with decimals."""
-    names, numbers = line.replace('"', "").split()[-dim:], list(map(str, range(dim + 1)))
-    return names in (numbers[:-1], numbers[1:]) and "." in "".join(later_line.split()[-dim:])
+    """Whether a line numbers the columns, as pandas does."""
+    fields = line.replace('"', "").split() or [""]
+    numbers = [int(field) for field in fields[-dim:] if re.fullmatch("[0-9]{1,9}", field)]
+    is_named = fields[0].lower() in ("word", "words", "token", "term", "index", "key")
+    is_unlike_a_vector = dim > 4 and "." in later_line[-50:]
+    return (
+        len(numbers) == dim and numbers == sorted(set(numbers)) and (is_named or is_unlike_a_vector)
+    )
 
 
 def read_text(chunks: Iterator[bytes], encoding: str, limit: int | None) -> Vectors:

@@ -12,8 +12,8 @@ PIECE_LENGTH = 400_000  # characters
 SAMPLE_LENGTH = 100_000  # characters that decide whether a text is hard-wrapped
 FIRST_WORD = re.compile(r"\S*")
 BLANK_LINE = re.compile(r"\n\s*\n")
-SENTENCE_END = re.compile(r"[.!?:…।؟][\"'”’»“«)_\]]*$")
-WRAPPED_NOTE = "the text is hard-wrapped, so its lines are joined: --no-paragraphs keeps them apart"
+SENTENCE_END = re.compile(r"[.!?…。！？।؟۔։።][\"'”’»“«)_\]]*$")
+WRAPPED_NOTE = "the text is hard-wrapped, so its lines are joined: --no-paragraphs prevents that"
 
 
 def align_to_words(chunks: Iterable[str]) -> Iterator[str]:
@@ -46,24 +46,26 @@ def join_wrapped_lines(pieces: Iterable[str]) -> Iterator[str]:
 
 
 def is_hard_wrapped(text: str) -> bool:
-    """Whether full lines often break within a sentence, and short ones often end one.
-
-    A sentence on each line fails the first test, and a basket of items on each the second.
-    """
-    lines = [line.strip() for line in text.split("\n", 2000)[:2000]]
+    """Whether text is prose that breaks its sentences where a line is full, and only there."""
+    lines = [line.strip() for line in text.rsplit("\n", 1000)[-1000:]]  # skips a table of contents
     widths = sorted(filter(None, map(len, lines)))
     if len(widths) < 20 or not 30 <= (width := widths[len(widths) * 95 // 100]) <= 140:
         return False
-    break_count, short_lines = 0, []
+    wrap_count, early_break_count, short_lines = 0, 0, []
     for line, next_line in itertools.pairwise([*lines, ""]):
+        is_sentence_end = bool(SENTENCE_END.search(line[-9:]))
+        is_continued = line and next_line[:1].isalpha() and not next_line[0].isupper()
         if next_line and len(line) + len(next_line.split(None, 1)[0]) > 0.9 * width:
-            break_count += not (SENTENCE_END.search(line[-9:]) or next_line[0].isupper())
+            is_truncated = len(line) >= width - 1  # as every long line is in a list of excerpts
+            wrap_count += bool(is_continued) and not (is_truncated or is_sentence_end)
         elif line:
-            short_lines.append(bool(SENTENCE_END.search(line[-9:])))
-    return break_count > 0.3 * len(widths) and 3 * sum(short_lines) > len(short_lines)
+            early_break_count += bool(is_continued) and not is_sentence_end
+            short_lines.append(is_sentence_end)
+    is_prose = 3 * sum(short_lines) > len(short_lines)  # paragraphs end sentences; baskets do not
+    return is_prose and wrap_count > max(0.15 * len(widths), 5 * early_break_count)
 
 
-def arrange_lines(chunks: Iterator[str], paragraphs: bool | str) -> Iterator[str]:
+def join_lines_if_wrapped(chunks: Iterator[str], paragraphs: bool | str) -> Iterator[str]:
     """Join a text's lines into paragraphs if that is True, or "auto" and it is hard-wrapped."""
     if paragraphs == "auto":
         first, length = [], 0
@@ -79,5 +81,5 @@ def arrange_lines(chunks: Iterator[str], paragraphs: bool | str) -> Iterator[str
 def split_texts(texts: Iterable[Iterator[str]], paragraphs: bool | str) -> Iterator[str]:
     """From the chunks of each text to pieces in which each line end stops a window."""
     return align_to_words(
-        itertools.chain.from_iterable(arrange_lines(t, paragraphs) for t in texts)
+        itertools.chain.from_iterable(join_lines_if_wrapped(t, paragraphs) for t in texts)
     )

@@ -10,7 +10,8 @@ from typing import Any
 from word2vec_jax import limits
 from word2vec_jax.errors import FileFormatError
 
-DELIMITERS = {".csv": ",;\t", ".tsv": "\t"}
+DELIMITERS = {".csv": ",;\t|", ".tsv": "\t"}
+JSON_REMEDY = 'write a record on each line, as jq -c or to_json(orient="records", lines=True) do'
 MAX_TITLE_ROWS = 10  # above a header
 
 
@@ -36,8 +37,7 @@ def parse_json_records(lines: Iterator[str]) -> Iterable[tuple[str, Any]]:
     all_lines = itertools.chain(first, numbered_lines)
     if all(isinstance(parse_json(line), dict) for _, line in first):
         return ((f"line {number}", parse_json(line)) for number, line in all_lines)
-    remedy = "write one JSON object on each line"
-    value = parse_json("".join(limits.collect_text((line for _, line in all_lines), remedy)))
+    value = parse_json("".join(limits.collect_text((line for _, line in all_lines), JSON_REMEDY)))
     values = value if isinstance(value, list) else [value]
     return ((f"record {number}", record) for number, record in enumerate(values, 1))
 
@@ -46,35 +46,33 @@ def read_json_field(lines: Iterator[str], field: str) -> Iterator[str]:
     names, missing_count, found_count = dict[str, Any](), 0, 0
     for position, record in parse_json_records(lines):
         if not isinstance(record, dict):
-            raise FileFormatError(f"{position} is not a JSON object; fix it, or pass --plain")
+            raise FileFormatError(f"{position} is not a JSON object; {JSON_REMEDY}")
         if field not in record:  # some writers omit a null
             names, missing_count = names or record, missing_count + 1
         elif isinstance(text := record[field], str | None):
             found_count += 1
             yield text or ""
         else:
-            raise FileFormatError(f"{field!r} in {position} is not a string; check --field")
+            cause = f"{field!r} in {position} is not a string"
+            raise FileFormatError(f"{cause}; check --field, or {JSON_REMEDY}")
     if missing_count and not found_count:
         raise create_missing_field_error(field, names)
     if missing_count:
-        warnings.warn(f"skipped {missing_count:,} records without {field!r}", stacklevel=2)
+        warnings.warn(f"skipped records without {field!r}: {missing_count:,}", stacklevel=2)
 
 
-def split_header(line: str, delimiters: str) -> tuple[list[str], str]:
-    """The names in a line, and its most frequent delimiter."""
-    delimiter = max(delimiters, key=line.count)
-    return [name.strip() for name in next(csv.reader([line], delimiter=delimiter), [])], delimiter
-
-
-def find_header(lines: list[str], field: str, delimiters: str) -> tuple[int, int]:
-    """The indices of the header line and of its column field. Any titles have fewer cells."""
+def find_header(lines: list[str], field: str, delimiters: str) -> tuple[int, str, list[str], int]:
+    """The header's line index, delimiter and names, and the index of the column field."""
     widest: list[str] = []
     for index, line in enumerate(lines):
-        names = [] if line.strip('"').startswith("sep=") else split_header(line, delimiters)[0]
-        if any(names) and sum(map(bool, widest)) < max(sum(map(bool, names)), 2):
-            if matches := [name for name in names if name.lower() == field.lower()]:
-                return index, names.index(field if field in names else matches[0])
-            widest = names
+        delimiter = max(delimiters, key=line.count)
+        names = [name.strip() for name in next(csv.reader(lines[index:], delimiter=delimiter))]
+        width = max((i for i, name in enumerate(names, 1) if name), default=0)
+        is_wider = width > len(widest) and not line.strip('"').startswith("sep=")
+        matches = [name for name in names if name.lower() == field.lower()]
+        if matches and (is_wider or field != "text"):  # a row below the header may contain "text"
+            return index, delimiter, names, names.index(field if field in names else matches[0])
+        widest = names[:width] if is_wider else widest
     raise create_missing_field_error(field, widest)
 
 
@@ -87,9 +85,12 @@ def parse_tsv_rows(lines: Iterator[str], width: int) -> Iterator[list[str]]:
             row = next(csv.reader([line], delimiter="\t", strict=True))
             yield cells if len(cells) == width != len(row) else row
         except csv.Error as error:
-            # A quote is text if it ends within a cell, or if the row and the next are complete.
-            next_line = next(filter(str.strip, itertools.tee(lines, 1)[0]), line)
-            if "end of data" not in str(error) or len(cells) == width == next_line.count("\t") + 1:
+            # A quote is text if it ends within a cell, or if the next line is another row.
+            next_cells = next(filter(str.strip, itertools.tee(lines, 1)[0]), line).split("\t")
+            is_row = len(cells) == width == len(next_cells)
+            if "end of data" not in str(error) or (
+                next_cells[0].isdigit() if cells[0].isdigit() else is_row  # rows may be numbered
+            ):
                 yield cells
             else:
                 yield next(csv.reader(itertools.chain([line], lines), delimiter="\t", strict=True))
@@ -97,18 +98,17 @@ def parse_tsv_rows(lines: Iterator[str], width: int) -> Iterator[list[str]]:
 
 def read_column(lines: Iterator[str], field: str, suffix: str) -> Iterator[str]:
     csv.field_size_limit(limits.MAX_TEXT_LENGTH)
+    lines = (line + "\n" for line in lines)  # a quoted cell may span lines
     first = list(itertools.islice(lines, MAX_TITLE_ROWS + 1))
-    delimiters = DELIMITERS.get(suffix, "\t,;")
-    header_index, column = find_header(first, field, delimiters)
-    names, delimiter = split_header(first[header_index], delimiters)
-    body = (line + "\n" for line in itertools.chain(first[header_index + 1 :], lines))
+    index, delimiter, names, column = find_header(first, field, DELIMITERS.get(suffix, "\t,;|"))
+    body = itertools.chain(first[index:], lines)
     rows: Iterator[list[str]] = csv.reader(body, delimiter=delimiter, strict=True)
     if delimiter == "\t":
         rows = parse_tsv_rows(body, len(names))
     number = 0
     try:
-        for number, row in enumerate(rows, 1):
-            if any(map(str.strip, row)):
+        for number, row in enumerate(rows):
+            if number and any(map(str.strip, row)):
                 if len(row) <= column or any(map(str.strip, row[len(names) :])):
                     raise FileFormatError(
                         f"record {number} has {len(row)} fields and the header has {len(names)}; "

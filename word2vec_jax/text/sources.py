@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -65,6 +66,8 @@ def read_chunks(
         lines = decoding.generate_lines(chunks, limits.MAX_TEXT_LENGTH)
         if field == PLAIN_BUT_JSON_LINES:
             field = "text" if content.suffix in (".jsonl", ".ndjson") else PLAIN
+        first_line = content.head.partition(b"\n")[0].decode(encoding, "replace")
+        is_table |= bool(field) and field in re.split('["\t,;\r\ufeff]', first_line)
         if field == PLAIN or (text_format == "plain" and not is_table):
             yield from itertools.chain(chunks, ["\n\n"])
         elif text_format == "json":
