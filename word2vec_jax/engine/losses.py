@@ -69,7 +69,8 @@ def compute_logistic_loss(
     exps = jnp.exp(jnp.minimum(scores, 60))  # one exp, which cannot overflow, serves both functions
     softplus = jnp.maximum(jnp.log(1 + exps), scores)  # above 60 it equals the score in float32
     sigmoid = exps / (1 + exps)
-    loss = (weights * softplus - positive_weights * scores).sum()
+    # Without the where, XLA moves the log into its sum kernel, which is three times as slow.
+    loss = jnp.where(weights > 0, weights * softplus - positive_weights * scores, 0).sum()
     return loss, weights * sigmoid - positive_weights
 
 
