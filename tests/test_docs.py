@@ -14,6 +14,8 @@ from conftest import ROOT, SAMPLE, copy_project, edit_script, ignore_epoch
 
 import dataprocessing
 import embeddings
+import explore
+import word2vec
 
 README = (ROOT / "README.md").read_text(encoding="utf-8")
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -66,7 +68,22 @@ def test_the_recipes_run():
     assert "sailed" in names["best_document"]
     assert (names["matrix"][1] == names["model"]["W1"][names["model"]["Word2Idx"]["dog"]]).all()
     assert not names["matrix"][2].any()
-    assert names["across_corpora"] < 0.5 < names["across_seeds"]
+    assert names["changed_words"] == ["bank"]
+    assert names["find_changed_words"](names["first"], names["first"], names["words"], top=4) == []
+
+
+def test_each_equivalent_of_a_gensim_call_runs():
+    text = (ROOT / "docs/recipes.md").read_text(encoding="utf-8")
+    words, vectors = ["cat", "dog", "red"], np.float32([[3, 4], [4, 3], [-1, 0]])
+    model = {"words": words, "vectors": vectors, "counts": [7, 2, 1], "tokenized": False}
+    model["Word2Idx"] = {"cat": 0, "dog": 1, "red": 2}
+    names = {"model": model, "space": explore.space_of(words, vectors)}
+    names |= {"embeddings": embeddings, "explore": explore, "word2vec": word2vec}
+    results = [eval(code, names) for code in re.findall(r"\| `([^`]*)` \|$", text, re.MULTILINE)]
+    vector, count, is_known, nearest, ranking, cosine, means, tokens, _, space = results
+    assert (vector.tolist(), count, is_known, nearest, ranking) == ([3, 4], 7, True, "dog", [])
+    assert [cosine, *means.ravel()] == pytest.approx([0.96, 0.7, 0.7, -1, 0])
+    assert (tokens, space["words"]) == (["the", "old", "cat"], words)
 
 
 def test_the_readme_commands_run(run_command):
