@@ -7,11 +7,8 @@ from typing import Any
 
 import explore
 import word2vec
-import wordscores
-from benchmarks import timing
-from benchmarks.peer import get_data_path
+from benchmarks import measures, timing
 
-SCORE_SETS = {"questions-words.txt": 30_000, "wordsim353.tsv": 300_000, "simlex999.txt": 300_000}
 GENSIM_BEST = {"sample": 1e-4, "alpha": 0.05}
 
 
@@ -43,8 +40,4 @@ def train_vectors(corpus: Path, settings: str | dict[str, Any], seed: int) -> li
 
 
 def score_vectors(corpus: Path) -> list[float]:
-    space = explore.load(corpus.with_suffix(".bin"))
-    return [
-        wordscores.score(space, wordscores.read_task(get_data_path(name)), top)["score"] or 0
-        for name, top in SCORE_SETS.items()
-    ]
+    return measures.measure_quality(explore.load(corpus.with_suffix(".bin")))

@@ -12,16 +12,21 @@ from typing import Any
 import numpy as np
 
 import explore
-from benchmarks import corpora, timing
+from benchmarks import corpora, measures, timing
 from benchmarks.corpora import GENSIM_BEST
 
-SIZES = (0.1, 1, 10, 100)  # MB
-VARIANTS = {"negative": (15, 25, 50), "window": (2, 15), "dim": (25, 300)}  # on 10 MB
+SIZES = (1, 10)  # MB; benchmarks.training takes the whole corpus
+MEASURES = (0, 1, 2, 6)  # indices in measures.NAMES
+VARIANTS = {"negative": (15, 50), "window": (2, 15), "dim": (25, 300)}  # on 10 MB
 
 
-def measure_score(corpus: Path, settings: Any) -> float:
-    corpora.train_vectors(corpus, settings, seed=0)
-    return float(np.mean(corpora.score_vectors(corpus)))
+def compare_scores(name: str, corpus: Path, flags: str, settings: dict[str, Any]) -> None:
+    """Related words found, rare neighbours, analogies among all words, and the mean score."""
+    results = []
+    for side in (flags, GENSIM_BEST | settings):
+        corpora.train_vectors(corpus, side, seed=0)
+        results.append(np.take(corpora.score_vectors(corpus), MEASURES))
+    timing.print_row(name, *map("{:.3f} / {:.3f}".format, *results))
 
 
 def find_neighbours(corpus: Path, settings: Any, seed: int, ranks: slice) -> dict[str, set[str]]:
@@ -61,18 +66,20 @@ def compare(name: str, measure: Callable, corpus: Path, flags: str, settings: di
 
 
 def main(source: str, book: str) -> None:
-    timing.print_header("Corpus and setting", "word2vec.py", "gensim")
+    timing.print_header("Ours / gensim's", *(measures.NAMES[index] for index in MEASURES))
     with tempfile.TemporaryDirectory() as directory:
         path = Path(directory, "text.txt")
         for size in SIZES:
             corpora.write_corpus(corpora.read_prefix(source, size * 1e6), path)
-            compare(f"{size} MB", measure_score, path, "", GENSIM_BEST)
-        corpora.write_corpus(corpora.read_prefix(source, 10e6), path)
+            compare_scores(f"{size} MB", path, "", {})
+            compare_scores(f"{size} MB, `--model cbow`", path, "--model cbow", {})
         for name, values in VARIANTS.items():
             for value in values:
-                settings = GENSIM_BEST | {"vector_size" if name == "dim" else name: value}
-                flags = f"--{name} {value}"
-                compare(f"10 MB, `{flags}`", measure_score, path, flags, settings)
+                settings = {"vector_size" if name == "dim" else name: value}
+                compare_scores(
+                    f"{size} MB, `--{name} {value}`", path, f"--{name} {value}", settings
+                )
+        timing.print_header("Corpus and measure", "word2vec.py", "gensim, sg=1")
         corpora.write_corpus(corpora.read_prefix(book, -1), path)
         compare("Book: agreement of two seeds", measure_overlap, path, "", {"sg": 1})
         corpora.write_corpus(make_baskets(), path)

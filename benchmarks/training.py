@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, ScalarFormatter
 
 import visualize
-from benchmarks import corpora, timing
+from benchmarks import corpora, measures, timing
 from benchmarks.corpora import GENSIM_BEST
 
 GENSIM_TREE = GENSIM_BEST | {"hs": 1, "negative": 0}
@@ -51,14 +51,13 @@ def plot_points(points: dict[str, tuple[float, float]], picture: str) -> None:
 
 def report_results(results: dict[str, list[list[float]]], picture: str) -> None:
     """The median cost and the mean scores of each run's seeds."""
-    scores = ("Analogies", "WordSim-353", "SimLex-999", "Mean")
-    timing.print_header("Run", "Seeds", "Seconds", "Peak MB", *scores)
+    timing.print_header("Run", "Seeds", "Seconds", "Peak MB", *measures.NAMES)
     points: dict[str, tuple[float, float]] = {}
     for name, runs in results.items():
         (seconds, megabytes), means = np.median(runs, axis=0)[:2], np.mean(runs, axis=0)[2:]
-        cells = (f"{score:.3f}" for score in [*means, means.mean()])
+        cells = (f"{score:.3f}" for score in means)
         timing.print_row(name, len(runs), f"{seconds:.1f}", f"{megabytes:.0f}", *cells)
-        points[name] = seconds, means.mean()
+        points[name] = seconds, means[-1]
     plot_points(points, picture)
 
 
