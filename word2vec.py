@@ -33,34 +33,38 @@ from word2vec_jax.engine.types import Checkpoint, Config, Word2VecData
 from word2vec_jax.schemas import Corpus, Ranking, Report, StrPath, Word2VecModel
 lazy from word2vec_jax.engine import steppers  # loads JAX
 
-DEFAULTS = {
+DEFAULTS: Settings = {
     "model": "skipgram",
     "loss": "negative",
     "dim": 100,  # numbers in a vector
     "window": 5,  # context words on each side
     "min_count": 5,  # rarer words are dropped
     "negative": 5,  # noise words for each target word
+    "noise_exponent": 0.68,  # they are drawn by their counts to this power
     "seed": 0,
 }
-SCHEDULES = {  # the first learning rate, the minimum epochs, and a factor for sample
-    ("skipgram", "negative"): (0.3, 2, 1.0),
-    ("skipgram", "hierarchical"): (0.3, 2, 1.0),
-    ("cbow", "negative"): (0.4, 3, 0.7),  # learns less from a pass, so it makes more, shorter ones
-    ("cbow", "hierarchical"): (0.45, 2, 1.3),
+SCHEDULES = {  # the first lr, the minimum epochs, and factors for sample and weight_decay
+    ("skipgram", "negative"): (0.53, 2, 0.25, 14),
+    ("skipgram", "hierarchical"): (0.3, 2, 0.17, 6),
+    ("cbow", "negative"): (1.6, 3, 0.2, 4.3),  # it learns less from a pass, so it makes more
+    ("cbow", "hierarchical"): (0.45, 2, 0.22, 1),
 }
 
 
 def choose_defaults(data: Word2VecData, settings: Settings) -> Settings:
-    """The defaults that follow from n, the number of words, and from the other settings."""
-    n = int(data["counts"].sum() + data["prior_counts"].sum())
-    lr, min_epochs, sample_factor = SCHEDULES[settings["model"], settings["loss"]]
+    """The defaults that follow from the size of the text, and from the other settings."""
+    lr, min_epochs, sample_factor, decay_factor = SCHEDULES[settings["model"], settings["loss"]]
+    counts = data["counts"] + data["prior_counts"]  # with those of any init_from model
     # A long text can drop more uses of its frequent words. A page drops none.
-    sample = sample_factor * max(1 / (6 * n**0.5), 1e-5) if n >= 1000 else 0.0
-    # A short text needs more passes, and overfits. The decay balances the examples of one token.
-    epochs = int(np.clip(round(3e6 / n), min_epochs, 100))
-    examples = min(data["window"] + 1, 6) if settings["model"] == "skipgram" else 1
-    weight_decay = min(320 / n**0.6, 0.4) * examples / 6
-    offset = float(np.log(settings["negative"]) + 0.8)  # subtracted from each score
+    sample = max(sample_factor / counts.sum() ** 0.5, 1e-5) if counts.sum() >= 1000 else 0.0
+    keep = planning.get_keep_probabilities(counts, settings.get("sample", sample))
+    # A short text needs more passes, and overfits. Only tokens that survive subsampling count.
+    max_epochs = 5 if data["initial_model"] else 100
+    epochs = int(np.clip(round(2e6 / (keep @ data["counts"])), min_epochs, max_epochs))
+    weight_decay = decay_factor / max((keep @ counts) ** 0.35, 35)
+    if settings["model"] == "skipgram":  # the decay balances the pairs of one token
+        weight_decay *= min(data["window"] + 1, 6) / 6
+    offset = np.log(settings["negative"]) + 0.8  # subtracted from each score
     return dict(lr=lr, sample=sample, epochs=epochs, weight_decay=weight_decay, offset=offset)
 
 
@@ -158,10 +162,18 @@ def load(path: StrPath) -> Word2VecModel:
     return model
 
 
+def list_new_words(data: Word2VecData) -> range:
+    """The indices of the words that init_from's model lacks, the most frequent first."""
+    model = data["initial_model"]
+    return range(len(model["words"]), len(data["counts"])) if model else range(0)
+
+
 def announce_run(data: Word2VecData, query: str | None, config: Config) -> None:
     if query is not None:  # reject a bad query before training
         prediction.find_inputs(query, data, config.model, data["phrases"], split_words)
     reports.print_header(data, f"words = {data['counts'].sum()}", config.epochs, full_softmax=False)
+    if data["initial_model"]:
+        print(f"New words: {len(list_new_words(data))}")
 
 
 @command.wrap_main
@@ -182,7 +194,7 @@ def main() -> None:
             embeddings.save(args.save, model)
 
     if args.predict is None:
-        reports.print_neighbours(model)
+        reports.print_neighbours(model, [] if args.load else list_new_words(data))
     else:
         reports.print_prediction(args.predict, predict(model, args.predict))
 

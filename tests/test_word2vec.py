@@ -117,7 +117,9 @@ def test_init_from_keeps_the_known_words_and_learns_the_new_ones(run_command):
     run_command(word2vec, write_topics(), "--dim", 16, "--window", 3, "--save", "initial.npz")
     source = Path("initial.npz").read_bytes()
     write_topics("new.txt", 300, topics="aef")
-    run_command(word2vec, "new.txt", "--init-from", "initial.npz", "--save", "model.npz")
+    output = run_command(word2vec, "new.txt", "--init-from", "initial.npz", "--save", "model.npz")
+    assert "New words: 20" in output
+    assert {line.split()[0][0] for line in output.splitlines()[-3:]} <= {"e", "f"}
     initial_model, model = word2vec.load("initial.npz"), word2vec.load("model.npz")
     assert Path("initial.npz").read_bytes() == source
     assert model["words"][:40] == initial_model["words"] and len(model["words"]) == 60
@@ -126,6 +128,17 @@ def test_init_from_keeps_the_known_words_and_learns_the_new_ones(run_command):
         explore.space_of(m["words"], m["vectors"])["unit"] for m in (initial_model, model)
     )
     assert (before * after[:40]).sum(axis=1).min() > 0.9 and measure_purity(model) == 1
+
+
+@pytest.mark.parametrize("model_name", MODELS)
+def test_init_from_learns_a_new_word_from_a_few_sentences(model_name):
+    rng = np.random.default_rng(0)
+    lines = [[f"{n % 200}-{i}" for i in rng.integers(10, size=8)] for n in range(20_000)]
+    embeddings.save("initial.npz", train(lines, model=model_name, dim=32, epochs=5))
+    sentences = [[*line[:4], "new", *line[4:]] for line in lines[:4000:200]]
+    model = train(sentences, init_from="initial.npz")
+    ranking = explore.similar(explore.space_of(model["words"], model["vectors"]), "new", top=5)
+    assert all(word.startswith("0-") and cosine > 0.7 for word, cosine in ranking)
 
 
 def test_a_model_of_format_1_can_be_trained_further():

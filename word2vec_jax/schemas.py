@@ -68,6 +68,7 @@ class Word2VecModel(Model):
     children: NotRequired[np.ndarray]
     negative: NotRequired[int]
     offset: NotRequired[float]
+    noise_exponent: NotRequired[float]
     phrases: NotRequired[str]
 
 

@@ -19,36 +19,46 @@ def train_and_get_config(data, *arguments, **options):
 
 
 @pytest.mark.parametrize(
-    "n, model, loss, window, lr, epochs, sample, weight_decay",
-    [  # worked on paper from the table in docs/word2vec.md
-        (900, "skipgram", "negative", 5, 0.3, 100, 0, 0.4),
-        (10**5, "skipgram", "negative", 5, 0.3, 30, 5.270e-4, 0.32),
-        (10**5, "skipgram", "hierarchical", 2, 0.3, 30, 5.270e-4, 0.16),
-        (10**10, "skipgram", "negative", 10, 0.3, 2, 1e-5, 3.2e-4),
-        (10**10, "cbow", "negative", 5, 0.4, 3, 7e-6, 5.333e-5),
-        (10**10, "cbow", "hierarchical", 5, 0.45, 2, 1.3e-5, 5.333e-5),
+    "counts, model, loss, window, lr, epochs, sample, weight_decay",
+    [  # worked on paper from the table in docs/word2vec.md; only the last text loses tokens
+        ([9] * 100, "skipgram", "negative", 5, 0.53, 100, 0, 0.4),
+        ([10] * 10**4, "skipgram", "negative", 2, 0.53, 20, 7.906e-4, 0.1245),
+        ([10] * 10**4, "skipgram", "hierarchical", 9, 0.3, 20, 5.376e-4, 0.1067),
+        ([10] * 10**4, "cbow", "hierarchical", 5, 0.45, 20, 6.957e-4, 0.01778),
+        ([10**5] * 10**5, "cbow", "negative", 5, 1.6, 3, 1e-5, 1.360e-3),
+        ([10**6], "skipgram", "negative", 5, 0.53, 100, 2.5e-4, 0.4),
     ],
+    ids=range(6),
 )
 def test_the_defaults_follow_the_documented_formulas(
-    n, model, loss, window, lr, epochs, sample, weight_decay
+    counts, model, loss, window, lr, epochs, sample, weight_decay
 ):
-    data = {"counts": np.array([n // 4]), "prior_counts": np.array([n // 4 * 3]), "window": window}
+    data = {"counts": np.array(counts), "prior_counts": 0, "window": window, "initial_model": None}
     defaults = word2vec.choose_defaults(data, {"model": model, "loss": loss, "negative": 10})
     expected = dict(lr=lr, epochs=epochs, sample=sample, weight_decay=weight_decay)
     assert defaults == pytest.approx(expected | {"offset": log(10) + 0.8}, rel=1e-3)
 
 
+def test_a_repeated_line_barely_changes_the_number_of_epochs():
+    lines = np.random.default_rng(0).integers(5000, size=(5000, 20)).astype(str).tolist()
+    epochs = []
+    for corpus in (lines, lines + [["all", "rights", "reserved"]] * 100_000):
+        with word2vec.read(corpus) as data:
+            epochs.append(word2vec.choose_defaults(data, word2vec.DEFAULTS)["epochs"])
+    assert epochs[0] == 20 and epochs[1] >= 15
+
+
 @pytest.mark.parametrize(
     "token_count, epochs, negative, expected",
     [
-        (10**7, 2, 5, (8, 8, 16, 16)),  # the full 16,384 tokens
-        (10**7, 2, 20, (8, 16, 8, 16)),  # half as many tokens share their noise
-        (10_240, 100, 5, (1, 4, 16, 16)),  # 10 steps an epoch
-        (409_600, 2, 5, (1, 8, 16, 16)),  # 400 steps a run
+        (10**7, 2, 5, (8, 16, 8, 16)),  # the full 16,384 tokens
+        (10**7, 2, 20, (8, 32, 4, 16)),  # half as many tokens share their noise
+        (10_240, 100, 5, (1, 8, 8, 16)),  # 10 steps an epoch
+        (409_600, 2, 5, (1, 16, 8, 16)),  # 400 steps a run
     ],
 )
 def test_the_step_shape_follows_the_documented_rules(token_count, epochs, negative, expected):
-    config = Config("skipgram", "negative", epochs, 100, 0.3, negative, 0, 0, 0, 0)
+    config = Config("skipgram", "negative", epochs, 100, 0.3, negative, 0, 0, 0, 0, 0.68)
     assert planning.choose_step_shape(np.array([token_count]), 5, config) == expected
 
 

@@ -155,7 +155,7 @@ def test_a_saved_model_reads_new_text_with_its_phrases(run_command):
 
 
 def generate_steps(data, epoch=1, sample=0):
-    config = Config("skipgram", "negative", 2, 8, 0.3, 5, sample, 0, 0, 0)
+    config = Config("skipgram", "negative", 2, 8, 0.3, 5, sample, 0, 0, 0, 0.75)
     plan = planning.plan_run(data, config)._replace(shape=StepShape(2, 2, 4, 16))
     parts, fractions = zip(*batching.generate_steps(data, config, plan, epoch), strict=True)
     return *map(np.stack, zip(*itertools.chain(*parts), strict=True)), fractions
@@ -193,7 +193,7 @@ def test_subsampling_follows_its_formula():
     np.testing.assert_allclose(np.bincount(kept), keep * [36_000, 3600, 400], rtol=0.05)
 
 
-def test_noise_words_follow_the_counts_to_the_power_three_quarters():
+def test_noise_words_follow_the_counts_to_the_power_of_noise_exponent():
     with word2vec.read(["a " * 81 + "b " * 16 + "c"] * 300) as data:
         noise = generate_steps(data)[2][:-1]  # the last part may be padding
     for words in (noise, noise[:8]):
@@ -234,3 +234,12 @@ def test_training_after_the_with_block_says_to_train_inside_it():
         pass
     with pytest.raises(InputError, match="inside"):
         word2vec.train(data)
+
+
+@given(
+    st.lists(st.integers(0, 50), min_size=1).filter(any), st.integers(0, 200), st.integers(0, 99)
+)
+def test_each_noise_word_is_drawn_within_one_of_its_expected_count(weights, count, seed):
+    words = batching.draw_noise(np.cumsum(weights), count, np.random.default_rng(seed))
+    expected = np.array(weights) / sum(weights) * count
+    assert abs(np.bincount(words, minlength=len(weights)) - expected).max() < 1

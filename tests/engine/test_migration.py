@@ -57,14 +57,16 @@ def test_reading_without_the_checkpoint_of_0_1_0_says_to_pass_it():
         word2vec.train(data, checkpoint, resume=True)
 
 
-def test_a_checkpoint_of_0_2_0_ends_with_the_model_that_0_2_0_saved(run_command):
+def test_a_checkpoint_of_0_2_0_ends_near_the_model_that_0_2_0_saved(run_command):
     text = CORPUS.read_text(encoding="utf-8").replace("a0", "New York")
     shutil.copy(FIXTURES / "phrases.npz.checkpoint", "m.npz.checkpoint")
     run_command(word2vec, write_file("text.txt", text), "--resume", "--save", "m.npz")
     model, expected = word2vec.load("m.npz"), word2vec.load(FIXTURES / "word2vec-phrases.npz")
-    assert model.keys() == expected.keys() and "new_york" in expected["words"]
+    assert model.keys() >= expected.keys() and "new_york" in expected["words"]
     assert (model["words"], model["phrases"]) == (expected["words"], expected["phrases"])
-    np.testing.assert_allclose(model["vectors"], expected["vectors"], atol=1e-4)
+    assert model["losses"] == pytest.approx(expected["losses"], rel=0.02)
+    assert model["noise_exponent"] == 0.75
+    np.testing.assert_allclose(model["vectors"], expected["vectors"], atol=0.1)
     assert word2vec.predict(expected, "New York _")[0][0][0] in "an"
 
 
@@ -79,3 +81,12 @@ def test_a_checkpoint_of_0_2_0_still_reads_tables_and_wrapped_lines_as_they_are(
     lines = sources.read_lines(corpus, settings["paragraphs"], field=settings["field"])
     assert list(filter(None, lines)) == ["id,text", "1,a", "b"]
     assert migration.migrate_settings({})["paragraphs"] is False
+
+
+def test_a_model_without_a_noise_exponent_predicts_with_three_quarters():
+    model = word2vec.load(FIXTURES / "word2vec-negative.npz") | {
+        "counts": np.array([81, 16, 1, 1, 1])
+    }
+    model["outputs"] = np.zeros_like(model["outputs"])
+    assert word2vec.predict(model, "a")[0][1] == pytest.approx(27 / 38)
+    assert word2vec.predict(model | {"noise_exponent": 0.5}, "a")[0][1] == pytest.approx(9 / 16)

@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -83,11 +84,11 @@ def print_embedding(model: Model) -> None:
     print(np.array2string(model["vectors"][word], precision=2, suppress_small=True, threshold=100))
 
 
-def print_neighbours(model: Model) -> None:
+def print_neighbours(model: Model, new_words: Sequence[int] = ()) -> None:
     print("\nNearest words, by cosine:")
     words, vectors = model["words"], model["vectors"]
     norms = np.sqrt(np.einsum("vd,vd->v", vectors, vectors)) + 1e-15  # without a normalized copy
-    for index in select_example_words(model):
+    for index in new_words[:3] or select_example_words(model):
         cosines = vectors @ (vectors[index] / norms[index]) / norms
         cosines[index] = -np.inf
         nearest = queries.select_top_k(words, cosines, 4)

@@ -17,13 +17,9 @@ MAX_BOUNDARY_OFFSET = 512  # how far a boundary between blocks may move to reach
 BUFFER_BLOCKS = 512  # blocks whose rows are shuffled together
 CHUNK_BLOCKS = 128  # blocks that are subsampled together, which keeps the temporary arrays small
 CHUNK_LINES = 1 << 20  # more than the lines in a chunk
-NOISE_WORDS = {"skipgram": 32, "cbow": 48}  # for a group; fewer give worse vectors
+NOISE_WORDS = 48  # for a group; fewer give worse vectors
 
 read_lock = threading.Lock()  # threads share the position of the id file
-
-
-def get_noise_distribution(counts: np.ndarray) -> np.ndarray:
-    return counts**0.75 / (counts**0.75).sum()
 
 
 def get_window_weights(distances: np.ndarray, window: int) -> np.ndarray:
@@ -63,9 +59,9 @@ def split_rows(
 
 
 def draw_noise(cumulative: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-    """Equivalent to rng.choice, and three times as fast: sorted keys make the search cheap."""
-    words = np.searchsorted(cumulative, np.sort(rng.random(count)) * cumulative[-1], side="right")
-    return rng.permutation(words).astype(np.int32)
+    """Systematic sampling: each word is drawn its expected number of times, rounded up or down."""
+    positions = np.linspace(0, 1, count, endpoint=False) + rng.random() / max(count, 1)
+    return rng.permutation(np.searchsorted(cumulative, positions * cumulative[-1])).astype(np.int32)
 
 
 def subsample_blocks(
@@ -87,8 +83,10 @@ def generate_parts(
 ) -> Iterator[tuple[Batch, float]]:
     """Yield each part of an epoch, with the fraction of the epoch that precedes it."""
     keep_by_id = np.append(plan.keep_probabilities, 0).astype(np.float32)[data["index"]]
-    cumulative, shape = np.cumsum(get_noise_distribution(data["counts"])), plan.shape
-    noise_count = NOISE_WORDS[config.model] if config.loss == "negative" else 0
+    # Noise from a short new text alone would push its words away from their own contexts.
+    cumulative = np.cumsum((data["counts"] + data["prior_counts"]) ** config.noise_exponent)
+    shape = plan.shape
+    noise_count = NOISE_WORDS if config.loss == "negative" else 0
     rng = np.random.default_rng([config.seed, epoch])
     starts = rng.permutation(np.arange(-rng.integers(BLOCK_SIZE), data["length"], BLOCK_SIZE))
     buffers = np.array_split(starts, math.ceil(len(starts) / BUFFER_BLOCKS))

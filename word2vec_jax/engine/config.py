@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from word2vec_jax import argument_checks, limits
+from word2vec_jax.engine import migration
 from word2vec_jax.engine.types import Checkpoint, Config, ReadSettings, Word2VecData
 from word2vec_jax.errors import InputError
 from word2vec_jax.schemas import StrPath, Word2VecModel
@@ -15,14 +16,15 @@ from word2vec_jax.schemas import StrPath, Word2VecModel
 type Settings = Mapping[str, Any]
 
 FIXED_BY_MODEL = ("tokenized", "model", "loss", "dim")
-NOT_ARGUMENTS = {"normalize", "offset", "lr_scale"}
+INHERITED = ("window", "negative", "noise_exponent")
+NOT_ARGUMENTS = {"normalize", "offset", "noise_exponent", "lr_scale"}
 
 
 def get_model_settings(model: Word2VecModel | None) -> Settings:
     if model is None:
         return {}
-    settings = {name: model.get(name) for name in ("window", "tokenized", "model", "loss")}
-    return settings | {"dim": model["vectors"].shape[1], "negative": model.get("negative", 5)}
+    values = migration.MODEL_SETTINGS | dict(model, dim=model["vectors"].shape[1])
+    return {name: values[name] for name in (*FIXED_BY_MODEL, *INHERITED)}
 
 
 def merge_settings(

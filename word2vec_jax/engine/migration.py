@@ -14,6 +14,8 @@ from word2vec_jax.engine.word_ids import Tokenizer, WordIds
 from word2vec_jax.text import sources, spelling
 
 REVISION = 3  # of the settings' meanings
+NOISE_EXPONENT = 0.75  # of models and checkpoints that store none
+MODEL_SETTINGS: dict[str, Any] = {"negative": 5, "noise_exponent": NOISE_EXPONENT}
 # 0.1.0 had no weight decay, offset or phrases, and did not normalize spellings. Its lr is
 # twice today's for the same effect, and stays as saved so that its command still matches.
 SETTINGS = {"weight_decay": 0.0, "offset": 0.0, "phrases": 0, "normalize": False, "lr_scale": 0.5}
@@ -23,7 +25,9 @@ WORD = r"[\p{L}\p{N}][\p{L}\p{N}\p{M}]*(?:[\u200c\u200d]+[\p{L}\p{N}\p{M}]+)*"
 def migrate_settings(settings: dict[str, Any]) -> dict[str, Any]:
     if "revision" not in settings:  # they joined lines and read fields only on request
         field = settings.get("field") or sources.PLAIN_BUT_JSON_LINES
-        settings = {"paragraphs": False} | settings | {"field": field}
+        settings = (
+            {"paragraphs": False, "noise_exponent": NOISE_EXPONENT} | settings | {"field": field}
+        )
     return settings if settings.get("normalize") else SETTINGS | settings
 
 

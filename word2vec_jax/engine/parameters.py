@@ -8,9 +8,9 @@ import numpy as np
 from word2vec_jax.engine import huffman
 from word2vec_jax.engine.types import Config, Plan, Table, Word2VecData
 
-INITIAL_RANGE = {"negative": 1.0, "hierarchical": 2.5}  # of an input vector's numbers, x sqrt(dim)
-STEP_COUNT_WEIGHT = {"negative": 2.0, "hierarchical": 1.0}  # in an initial accumulator
-PRIOR_COUNT_WEIGHT = 3.0
+INITIAL_RANGE = {"negative": 1.6, "hierarchical": 2.5}  # of an input vector's numbers, x sqrt(dim)
+STEP_COUNT_WEIGHT = {"negative": 6.0, "hierarchical": 1.0}  # in an initial accumulator
+PRIOR_COUNT_WEIGHT = 15.0
 
 
 def init_table(step_counts: np.ndarray, prior_counts: np.ndarray, config: Config) -> Table:
@@ -56,7 +56,9 @@ def export_tables(
         "counts": data["counts"] + data["prior_counts"],
     }
     if plan.children is None:
-        results |= {"negative": config.negative, "offset": config.offset}
+        results |= {
+            name: getattr(config, name) for name in ("negative", "offset", "noise_exponent")
+        }
     else:
         results["children"] = plan.children
     if data["phrases"]:

@@ -5,7 +5,7 @@ import numpy as np
 from word2vec_jax.engine import huffman
 from word2vec_jax.engine.types import Config, Plan, StepShape, Word2VecData
 
-GROUP_TOKENS = 256  # tokens that share their noise words
+GROUP_TOKENS = 128  # tokens that share their noise words
 PART_TOKENS = {"negative": 2048, "hierarchical": 1024}  # one core's task, which fits its cache
 STEP_PARTS = 8  # parts in a full step at up to 100 dimensions; larger steps give worse vectors
 MIN_EPOCH_STEPS, MIN_RUN_STEPS = 10, 400  # a small corpus gets small steps, so as to get many
@@ -43,7 +43,9 @@ def choose_tree(data: Word2VecData, kept_counts: np.ndarray) -> np.ndarray:
 
 
 def plan_run(data: Word2VecData, config: Config) -> Plan:
-    keep_probabilities = get_keep_probabilities(data["counts"], config.sample)
+    keep_probabilities = get_keep_probabilities(
+        data["counts"] + data["prior_counts"], config.sample
+    )
     kept_counts = keep_probabilities * data["counts"]
     shape = choose_step_shape(kept_counts, data["window"], config)
     children = choose_tree(data, kept_counts) if config.loss == "hierarchical" else None

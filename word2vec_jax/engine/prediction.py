@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from word2vec_jax import limits, queries
-from word2vec_jax.engine import batching, huffman, phrases
+from word2vec_jax.engine import batching, huffman, migration, phrases
 from word2vec_jax.engine.types import Phrases
 from word2vec_jax.errors import FileFormatError
 from word2vec_jax.schemas import Vocabulary, Word2VecModel
@@ -16,8 +16,9 @@ def check_outputs(model: Word2VecModel) -> None:
     for name in ("model", "loss"):
         if str(model.get(name)) not in limits.CHOICES[name]:
             raise FileFormatError(f"{name} is not one of {', '.join(limits.CHOICES[name])}")
-    if not all(isinstance(model.get(name, 1), int | float) for name in ("negative", "offset")):
-        raise FileFormatError("negative or offset is not a number")
+    for name in ("negative", "offset", "noise_exponent"):
+        if not isinstance(model.get(name, 1), int | float):
+            raise FileFormatError(f"{name} is not a number")
     limits.check_settings(negative=model.get("negative"), window=model["window"])
     (V, dim), has_tree = model["vectors"].shape, model["loss"] == "hierarchical"
     if has_tree and not huffman.is_tree(np.asarray(model.get("children")), V):
@@ -50,5 +51,6 @@ def compute_probabilities(model: Word2VecModel, h: np.ndarray) -> np.ndarray:
     if model["loss"] == "hierarchical":
         return huffman.compute_leaf_probabilities(model["children"], scores)
     # Negative sampling learns score = log(p / noise) + a constant, so p follows noise * exp(score).
-    odds = batching.get_noise_distribution(model["counts"]) * np.exp(scores - scores.max())
+    exponent = model.get("noise_exponent", migration.NOISE_EXPONENT)
+    odds = model["counts"] ** exponent * np.exp(scores - scores.max())
     return odds / odds.sum()

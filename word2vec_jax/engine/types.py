@@ -42,6 +42,7 @@ class Config:
     weight_decay: float
     seed: int
     offset: float  # subtracted from each score of negative sampling
+    noise_exponent: float
     lr_scale: float = 1.0  # see migration.py
 
 
