@@ -26,7 +26,7 @@ def compare_scores(name: str, corpus: Path, flags: str, settings: dict[str, Any]
     for side in (flags, GENSIM_BEST | settings):
         corpora.train_vectors(corpus, side, seed=0)
         results.append(np.take(corpora.score_vectors(corpus), MEASURES))
-    timing.print_row(name, *map("{:.3f} / {:.3f}".format, *results))
+    timing.print_row(name, *map("{:.3f} / {:.3f}".format, *results, strict=True))
 
 
 def find_neighbours(corpus: Path, settings: Any, seed: int, ranks: slice) -> dict[str, set[str]]:

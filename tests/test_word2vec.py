@@ -1,11 +1,13 @@
 """word2vec.py as a whole: what it learns, on any device, and --init-from."""
 
+import gc
 import itertools
 import os
 import subprocess
 import sys
 from pathlib import Path
 
+import jax
 import numpy as np
 import pytest
 from conftest import LOSSES, MODELS, ROOT, SAMPLE, ignore_epoch, write_file, write_topics
@@ -105,12 +107,12 @@ def test_neither_the_core_count_nor_jax_enable_x64_changes_the_threaded_result(f
     code = "import word2vec; word2vec.steppers.FusedStepper = None; word2vec.main()"
     flags = [corpus, *flags, *["--sample", "0", "--epochs", "3", "--dim", "16", "--save", "m.npz"]]
     results = []
-    for core_count, x64 in [("1", "0"), ("5", "1")]:
+    for core_count, x64 in [("1", "0"), ("6", "1"), ("64", "0")]:
         variables = {"PYTHON_CPU_COUNT": core_count, "NPROC": core_count, "JAX_ENABLE_X64": x64}
         environment = os.environ | variables | {"PYTHONPATH": str(ROOT)}
         subprocess.run([sys.executable, "-c", code, *flags], env=environment, check=True)
         results.append(Path("m.npz").read_bytes())
-    assert results[0] == results[1]
+    assert len(set(results)) == 1
 
 
 def test_init_from_keeps_the_known_words_and_learns_the_new_ones(run_command):
@@ -209,3 +211,13 @@ def test_bad_flags_are_rejected(run_failing, arguments, cause):
 def test_a_forgotten_corpus_does_not_replace_a_model(flags, run_failing):
     embeddings.save("m.npz", train(write_topics(), epochs=0))
     assert "no corpus" in run_failing(word2vec, *flags, "--save", "m.npz")
+
+
+@pytest.mark.usefixtures("use_each_stepper")
+def test_the_programs_of_earlier_runs_are_freed():
+    counts = []
+    for word_count in range(2, 9):
+        train([list("abcdefgh")[:word_count]] * 200, dim=4, epochs=20, sample=0)
+        gc.collect()
+        counts.append(len(jax.devices()[0].client.live_executables()))
+    assert counts[-1] <= counts[4]

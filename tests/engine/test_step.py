@@ -181,3 +181,9 @@ def test_the_tree_is_a_huffman_tree_whose_probabilities_sum_to_1(counts):
         sigmoid[node] if label else 1 - sigmoid[node] for node, label in find_path(0, children)
     ]
     assert probabilities[0] == pytest.approx(np.prod(first), rel=1e-4)
+
+
+def test_a_compiler_option_that_xla_lacks_is_dropped(monkeypatch):
+    assert fused_step.get_gpu_options() == {"xla_gpu_deterministic_ops": True}
+    monkeypatch.setattr(fused_step, "GPU_OPTIONS", {"xla_gpu_renamed_option": True})
+    assert fused_step.get_gpu_options() is None

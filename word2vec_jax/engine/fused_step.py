@@ -1,5 +1,7 @@
 """A training step as one compiled program: for a GPU, and for steps too small to split."""
 
+import functools
+from collections.abc import Callable
 from functools import partial
 
 import jax
@@ -10,6 +12,8 @@ from jax import Array
 from word2vec_jax import device
 from word2vec_jax.engine import adagrad, losses
 from word2vec_jax.engine.types import Batch, Objective, Table, TreePaths
+
+GPU_OPTIONS = {"xla_gpu_deterministic_ops": True}
 
 
 def scatter_add_fixed_point(array: Array, ids: Array, values: Array) -> Array:
@@ -32,12 +36,6 @@ def scatter_add_fixed_point(array: Array, ids: Array, values: Array) -> Array:
     return array.at[unique_ids].add(sums, mode="drop", unique_indices=True)
 
 
-@partial(
-    jax.jit,
-    static_argnames=("objective", "add"),
-    donate_argnames="tables",
-    compiler_options=losses.COMPILER_OPTIONS,
-)
 def compute_step(
     tables: list[Table],
     paths: TreePaths | None,
@@ -53,17 +51,32 @@ def compute_step(
     return tables, sums.sum(axis=0)
 
 
+@functools.lru_cache(4)
+def compile_step(objective: Objective, shape: tuple[int, int], is_gpu: bool) -> Callable:
+    """JAX keeps a function's programs for as long as it lives, so each run gets a new function."""
+    add = scatter_add_fixed_point if is_gpu else adagrad.scatter_add
+    step = partial(compute_step, objective=objective, add=add)
+    return jax.jit(step, donate_argnums=0, compiler_options=get_gpu_options() if is_gpu else None)
+
+
+def get_gpu_options() -> dict[str, bool] | None:
+    """Training goes on without the option if XLA no longer has it."""
+    try:
+        jax.jit(abs, compiler_options=GPU_OPTIONS)(1.0)
+    except jax.errors.JaxRuntimeError:
+        return None
+    return GPU_OPTIONS
+
+
 class FusedStepper:
     def __init__(self, tables: list[Table], paths: TreePaths | None, objective: Objective) -> None:
         self.tables, self.paths = jax.device_put((tables, paths), may_alias=False)
-        self.objective = objective
-        self.add = scatter_add_fixed_point if device.is_gpu() else adagrad.scatter_add
+        self.compute_step = compile_step(objective, tables[0].rows.shape, device.is_gpu())
 
     def run_step(self, parts: list[Batch], rate: float) -> Array:
         """Return the step's summed loss and its number of examples, without waiting for them."""
         batch = Batch(*map(np.stack, zip(*parts, strict=True)))
-        arguments = self.paths, batch, np.float32(rate), self.objective, self.add
-        self.tables, sums = compute_step(self.tables, *arguments)
+        self.tables, sums = self.compute_step(self.tables, self.paths, batch, np.float32(rate))
         return sums
 
     def get_tables(self) -> list[Table]:

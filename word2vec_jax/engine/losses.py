@@ -18,12 +18,6 @@ from jax import Array
 from word2vec_jax.engine import batching
 from word2vec_jax.engine.types import Batch, Objective, TreePaths
 
-COMPILER_OPTIONS = {
-    "xla_cpu_prefer_vector_width": 512,  # where the CPU has such registers
-    "xla_cpu_scheduler_type": "CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED",  # reuses cached memory
-    "xla_gpu_deterministic_ops": True,
-}
-
 type Shards = Sequence[Array]  # a table whose row i is shards[i % len(shards)][i // len(shards)]
 
 

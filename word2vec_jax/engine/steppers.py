@@ -15,6 +15,8 @@ def create_stepper(
     """The stepper copies the tables."""
     allocator.retain_freed_memory()
     paths = None if plan.children is None else huffman.split_paths(plan.children, TOP_NODES)
-    objective = Objective(config.model, window, config.negative, config.offset, config.weight_decay)
+    # A NumPy scalar would make JAX compute in float64 under JAX_ENABLE_X64.
+    constants = int(config.negative), float(config.offset), float(config.weight_decay)
+    objective = Objective(config.model, window, *constants)
     stepper_type = FusedStepper if plan.shape.parts == 1 or device.is_gpu() else ThreadedStepper
     return stepper_type(tables, paths, objective)

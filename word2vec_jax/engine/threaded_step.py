@@ -4,6 +4,8 @@ Threads compute the gradients of the step's parts, and then each updates one sha
 row receives its gradients in their order in the step, so the thread count changes nothing.
 """
 
+import functools
+from collections.abc import Callable
 from functools import partial
 
 import jax
@@ -16,19 +18,9 @@ from word2vec_jax.engine.losses import Gradient
 from word2vec_jax.engine.types import Batch, Objective, Table, TreePaths
 
 CORES_PER_SHARD = 2  # there are two tables
-MAX_SHARDS = 4  # each shard adds to the cost of a lookup
-
-compute_part = jax.jit(
-    losses.compute_gradients, static_argnames="objective", compiler_options=losses.COMPILER_OPTIONS
-)
+MAX_SHARDS = 2  # more add to the cost of each lookup, and make XLA round differently
 
 
-@partial(
-    jax.jit,
-    static_argnames="count",
-    donate_argnames="shard",
-    compiler_options=losses.COMPILER_OPTIONS,
-)
 def update_shard(
     shard: Table, number: int, gradients: list[Gradient], rate: Array, count: int
 ) -> Table:
@@ -37,6 +29,15 @@ def update_shard(
         g._replace(ids=jnp.where(g.ids % count == number, g.ids // count, -1)) for g in gradients
     ]
     return adagrad.update_table(shard, shard_gradients, rate, adagrad.scatter_add)
+
+
+@functools.lru_cache(4)
+def compile_tasks(objective: Objective, shape: tuple[int, int], count: int) -> list[Callable]:
+    """JAX keeps a function's programs for as long as it lives, so each run gets new functions."""
+    return [
+        jax.jit(partial(losses.compute_gradients, objective=objective)),
+        jax.jit(partial(update_shard, count=count), donate_argnums=0),
+    ]
 
 
 def split_off_shard(table: Table, number: int, count: int) -> Table:
@@ -57,10 +58,11 @@ def join_shards(shards: tuple[Array, ...], row_count: int) -> np.ndarray:
 
 class ThreadedStepper:
     def __init__(self, tables: list[Table], paths: TreePaths | None, objective: Objective) -> None:
-        self.paths, self.objective = jax.device_put(paths), objective
+        self.paths = jax.device_put(paths)
         self.pool = parallel.create_pool()  # its threads exit when it is garbage-collected
         self.row_counts = [len(table.rows) for table in tables]
         count = int(np.clip(parallel.count_cores() // CORES_PER_SHARD, 1, MAX_SHARDS))
+        self.compute_part, self.update_shard = compile_tasks(objective, tables[0].rows.shape, count)
         self.shards = [[split_off_shard(table, n, count) for n in range(count)] for table in tables]
 
     def run_step(self, parts: list[Batch], rate: float) -> np.ndarray:
@@ -70,13 +72,13 @@ class ThreadedStepper:
         def compute_gradients(
             part: Batch,
         ) -> tuple[np.ndarray, tuple[list[Gradient], list[Gradient]]]:
-            sums, gradients = compute_part(vectors, outputs, self.paths, part, self.objective)
+            sums, gradients = self.compute_part(vectors, outputs, self.paths, part)
             return np.asarray(sums), gradients  # this waits for the result
 
         def apply_gradients(task: tuple[int, int]) -> None:
             table, number = task
             shards, gradients = self.shards[table], [*part[table] for _, part in results]
-            shard = update_shard(shards[number], number, gradients, np.float32(rate), len(shards))
+            shard = self.update_shard(shards[number], number, gradients, np.float32(rate))
             shards[number] = jax.block_until_ready(shard)
 
         results = list(self.pool.map(compute_gradients, parts))
