@@ -26,7 +26,6 @@ RUNS: dict[str, tuple[Any, int]] = {
     "ours, 300 dimensions": ("--dim 300", 1),
     "gensim, CBOW tree": (GENSIM_TREE, 1),
     "ours, CBOW tree": ("--model cbow --loss hierarchical", 1),
-    "gensim, sg=1": ({"sg": 1}, 1),
     "ours, skip-gram tree": ("--loss hierarchical", 1),
 }
 

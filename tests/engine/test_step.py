@@ -183,7 +183,8 @@ def test_the_tree_is_a_huffman_tree_whose_probabilities_sum_to_1(counts):
     assert probabilities[0] == pytest.approx(np.prod(first), rel=1e-4)
 
 
-def test_a_compiler_option_that_xla_lacks_is_dropped(monkeypatch):
-    assert fused_step.get_gpu_options() == {"xla_gpu_deterministic_ops": True}
-    monkeypatch.setattr(fused_step, "GPU_OPTIONS", {"xla_gpu_renamed_option": True})
-    assert fused_step.get_gpu_options() is None
+@pytest.mark.parametrize("options", [{"xla_renamed_option": True}, {"xla_cpu_scheduler_type": "X"}])
+def test_compiler_options_that_xla_rejects_are_dropped(options, monkeypatch):
+    monkeypatch.setattr(device, "is_gpu", lambda: False)
+    monkeypatch.setattr(device, "CPU_OPTIONS", options)
+    assert device.get_compiler_options() is None

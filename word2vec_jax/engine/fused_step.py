@@ -13,8 +13,6 @@ from word2vec_jax import device
 from word2vec_jax.engine import adagrad, losses
 from word2vec_jax.engine.types import Batch, Objective, Table, TreePaths
 
-GPU_OPTIONS = {"xla_gpu_deterministic_ops": True}
-
 
 def scatter_add_fixed_point(array: Array, ids: Array, values: Array) -> Array:
     """array[ids] += values, in parallel and repeatably.
@@ -56,16 +54,7 @@ def compile_step(objective: Objective, shape: tuple[int, int], is_gpu: bool) -> 
     """JAX keeps a function's programs for as long as it lives, so each run gets a new function."""
     add = scatter_add_fixed_point if is_gpu else adagrad.scatter_add
     step = partial(compute_step, objective=objective, add=add)
-    return jax.jit(step, donate_argnums=0, compiler_options=get_gpu_options() if is_gpu else None)
-
-
-def get_gpu_options() -> dict[str, bool] | None:
-    """Training goes on without the option if XLA no longer has it."""
-    try:
-        jax.jit(abs, compiler_options=GPU_OPTIONS)(1.0)
-    except jax.errors.JaxRuntimeError:
-        return None
-    return GPU_OPTIONS
+    return jax.jit(step, donate_argnums=0, compiler_options=device.get_compiler_options())
 
 
 class FusedStepper:

@@ -13,6 +13,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from word2vec_jax import device
 from word2vec_jax.engine import adagrad, losses, parallel
 from word2vec_jax.engine.losses import Gradient
 from word2vec_jax.engine.types import Batch, Objective, Table, TreePaths
@@ -34,9 +35,10 @@ def update_shard(
 @functools.lru_cache(4)
 def compile_tasks(objective: Objective, shape: tuple[int, int], count: int) -> list[Callable]:
     """JAX keeps a function's programs for as long as it lives, so each run gets new functions."""
+    jit = partial(jax.jit, compiler_options=device.get_compiler_options())
     return [
-        jax.jit(partial(losses.compute_gradients, objective=objective)),
-        jax.jit(partial(update_shard, count=count), donate_argnums=0),
+        jit(partial(losses.compute_gradients, objective=objective)),
+        jit(partial(update_shard, count=count), donate_argnums=0),
     ]
 
 
