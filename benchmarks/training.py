@@ -44,7 +44,7 @@ def plot_points(points: dict[str, tuple[float, float]], picture: str) -> None:
     axes.xaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), major_formatter=ScalarFormatter())
     axes.minorticks_off()
     axes.margins(0.13)
-    axes.legend(loc="upper right")
+    axes.legend(loc="lower left")
     visualize.save(picture, figure)
 
 
