@@ -128,7 +128,7 @@ def train(
                     lr = config.lr * config.lr_scale * (1 - progress) ** 0.5
                     loss_sums = stepper.run_step(batch, lr)  # the gradient, then Adagrad's update
                     monitor.record_step(loss_sums, epoch_fraction)
-                losses.append(monitor.compute_mean_loss())
+                losses.append(monitor.compute_mean_loss(losses))
             if epoch == config.epochs:
                 monitoring.check_convergence(losses, stepper.get_tables(), config, plan)
             if checkpoint:
@@ -149,8 +149,10 @@ def predict(model: Word2VecModel, query: str, top: int = 5) -> Ranking:
 
 
 def tokenize_text(model: Word2VecModel, text: str) -> list[str]:
-    """Split text as the model's corpus was split, and join its phrases."""
+    """Split text as the model's corpus was split, and join its phrases within each line."""
     argument_checks.check_model(model)
+    if not isinstance(text, str):
+        raise TypeError(f"text must be a string, not {type(text).__name__}")
     lines = (split_words(line, model["tokenized"]) for line in text.replace("\r", "\n").split("\n"))
     return [*phrases.join_words(words, phrases.get_phrases(model)) for words in lines]
 

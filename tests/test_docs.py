@@ -69,7 +69,8 @@ def test_the_recipes_run():
     assert (names["matrix"][1] == names["model"]["W1"][names["model"]["Word2Idx"]["dog"]]).all()
     assert not names["matrix"][2].any()
     assert names["changed_words"] == ["bank"]
-    assert names["find_changed_words"](names["first"], names["first"], names["words"], top=4) == []
+    words = [*names["words"], "absent"]
+    assert names["find_changed_words"](names["first"], names["first"], words, top=4) == []
 
 
 def test_each_equivalent_of_a_gensim_call_runs():
@@ -81,7 +82,8 @@ def test_each_equivalent_of_a_gensim_call_runs():
     names |= {"embeddings": embeddings, "explore": explore, "word2vec": word2vec}
     results = [eval(code, names) for code in re.findall(r"\| `([^`]*)` \|$", text, re.MULTILINE)]
     vector, count, is_known, nearest, ranking, cosine, means, tokens, _, space = results
-    assert (vector.tolist(), count, is_known, nearest, ranking) == ([3, 4], 7, True, "dog", [])
+    assert (vector.tolist(), count, is_known, nearest) == ([3, 4], 7, True, "dog")
+    assert ranking == [("dog", pytest.approx(2.2 / 5**0.5))]
     assert [cosine, *means.ravel()] == pytest.approx([0.96, 0.7, 0.7, -1, 0])
     assert (tokens, space["words"]) == (["the", "old", "cat"], words)
 

@@ -16,7 +16,7 @@ import embeddings
 import explore
 import word2vec
 from word2vec_jax import device, limits
-from word2vec_jax.engine import planning, steppers
+from word2vec_jax.engine import batching, planning, steppers
 
 combinations = pytest.mark.parametrize("model, loss", list(itertools.product(MODELS, LOSSES)))
 
@@ -221,3 +221,12 @@ def test_the_programs_of_earlier_runs_are_freed():
         gc.collect()
         counts.append(len(jax.devices()[0].client.live_executables()))
     assert counts[-1] <= counts[4]
+
+
+def test_a_later_epoch_that_subsampling_empties_repeats_the_last_loss(monkeypatch):
+    generate_steps = batching.generate_steps
+    monkeypatch.setattr(
+        batching, "generate_steps", lambda *a: generate_steps(*a) if a[3] < 2 else []
+    )
+    first, second = train(write_topics(), dim=4, epochs=2)["losses"]
+    assert first == second > 0

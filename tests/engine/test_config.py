@@ -92,3 +92,11 @@ def test_an_unknown_option_is_a_type_error(name):
         pass
     with word2vec.read(write_topics()) as data, pytest.raises(TypeError, match=name):
         word2vec.train(data, **{name: 1})
+
+
+def test_init_from_takes_sample_and_decay_from_both_texts_and_at_most_five_epochs():
+    counts = {"counts": np.full(10**4, 1), "prior_counts": np.full(10**4, 9)}
+    data = counts | {"window": 5, "initial_model": {"kind": "word2vec"}}
+    defaults = word2vec.choose_defaults(data, word2vec.DEFAULTS)
+    values = [defaults[name] for name in ("epochs", "sample", "weight_decay")]
+    assert values == pytest.approx([5, 7.906e-4, 0.249], rel=1e-3)

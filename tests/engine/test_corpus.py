@@ -150,6 +150,8 @@ def test_a_saved_model_reads_new_text_with_its_phrases(run_command):
     tokens = word2vec.tokenize_text(model, "In the New York Times.\nNew\nYork")
     assert tokens == ["in", "the", "new_york_times", "new", "york"]
     assert word2vec.tokenize_text(model | {"tokenized": True}, "A. new york") == ["A.", "new_york"]
+    with pytest.raises(TypeError, match="string, not list"):
+        word2vec.tokenize_text(model, tokens)
     text = ["the New York Times", "new", "york"]
     assert read_lines(text, init_from="m.npz") == [["the", "new_york_times"], ["new"], ["york"]]
 

@@ -38,9 +38,11 @@ class EpochMonitor:
         self.pending.clear()
         divergence.check_finite(self.sums)
 
-    def compute_mean_loss(self) -> float:
+    def compute_mean_loss(self, earlier_losses: list[float]) -> float:
         self.add_pending_sums()
         loss, example_count = self.sums
+        if earlier_losses and not example_count:  # subsampling can empty an epoch of a few lines
+            return earlier_losses[-1]
         remedy = "lower --min-count or raise --sample"
         divergence.check_pair_count(example_count, self.settings, remedy)
         return float(loss / example_count)
