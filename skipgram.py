@@ -35,10 +35,9 @@ def generate_training_data(
     Word2Idx = dataprocessing.build_vocabulary(counts, min_count)
     ids = [[Word2Idx[word] for word in line if word in Word2Idx] for line in lines]
     ids = [line for line in ids if len(line) > 1]  # a single word has no context
-    isolated = set(Word2Idx.values()).difference(*ids)
-    vocabulary.warn_of_isolated_words(
-        [w for w in Word2Idx if Word2Idx[w] in isolated], len(Word2Idx)
-    )
+    paired_ids = {*line for line in ids}
+    isolated_words = [word for word, index in Word2Idx.items() if index not in paired_ids]
+    vocabulary.warn_of_isolated_words(isolated_words, len(Word2Idx))
     data = SkipgramData(
         Word2Idx=Word2Idx,
         sentences=ids,

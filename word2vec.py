@@ -55,7 +55,7 @@ def choose_defaults(data: Word2VecData, settings: Settings) -> Settings:
     """The defaults that follow from the size of the text, and from the other settings."""
     lr, min_epochs, sample_factor, decay_factor = SCHEDULES[settings["model"], settings["loss"]]
     counts = data["counts"] + data["prior_counts"]  # with those of any init_from model
-    # A long text can drop more uses of its frequent words. A page drops none.
+    # A long text can drop more uses of its frequent words. Below 1,000 tokens, none.
     sample = max(sample_factor / counts.sum() ** 0.5, 1e-5) if counts.sum() >= 1000 else 0.0
     keep = planning.get_keep_probabilities(counts, settings.get("sample", sample))
     # A short text needs more passes, and overfits. Only tokens that survive subsampling count.
@@ -154,7 +154,8 @@ def tokenize_text(model: Word2VecModel, text: str) -> list[str]:
     if not isinstance(text, str):
         raise TypeError(f"text must be a string, not {type(text).__name__}")
     lines = (split_words(line, model["tokenized"]) for line in text.replace("\r", "\n").split("\n"))
-    return [*phrases.join_words(words, phrases.get_phrases(model)) for words in lines]
+    phrase_pairs = phrases.get_phrases(model)
+    return [*phrases.join_words(words, phrase_pairs) for words in lines]
 
 
 def load(path: StrPath) -> Word2VecModel:

@@ -9,6 +9,8 @@ import numpy as np
 
 from word2vec_jax.errors import InputError
 
+LIST_MESSAGE = "{} must be a list of strings, such as ['the', 'cat']"
+
 
 def is_table(argument: Any) -> bool:
     """A DataFrame or a dict would iterate as the names of its columns."""
@@ -38,14 +40,14 @@ def check_list(strings: Any, name: str) -> list[str]:
     if type(strings) is not list and (
         isinstance(strings, str) or is_table(strings) or not np.iterable(strings)
     ):
-        raise TypeError(f"{name} must be a list of strings, such as ['the', 'cat']")
+        raise TypeError(LIST_MESSAGE.format(name))
     return list(strings)
 
 
 def check_strings(strings: Any, name: str) -> list[str]:
     items = check_list(strings, name)
     if not all(isinstance(item, str) for item in items):
-        raise TypeError(f"{name} must be a list of strings, such as ['the', 'cat']")
+        raise TypeError(LIST_MESSAGE.format(name))
     return items
 
 

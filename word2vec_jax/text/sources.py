@@ -66,8 +66,9 @@ def read_chunks(
         lines = decoding.generate_lines(chunks, limits.MAX_TEXT_LENGTH)
         if field == PLAIN_BUT_JSON_LINES:
             field = "text" if content.suffix in (".jsonl", ".ndjson") else PLAIN
-        first_line = content.head.partition(b"\n")[0].decode(encoding, "replace")
-        is_table |= bool(field) and field in re.split('["\t,;\r\ufeff]', first_line)
+        if field and not is_table:
+            first_line = content.head.partition(b"\n")[0].decode(encoding, "replace")
+            is_table = field in re.split('["\t,;\r\ufeff]', first_line)
         if field == PLAIN or (text_format == "plain" and not is_table):
             yield from itertools.chain(chunks, ["\n\n"])
         elif text_format == "json":
