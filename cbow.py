@@ -8,7 +8,7 @@ from jax import Array
 
 import dataprocessing
 import embeddings
-from word2vec_jax import divergence, queries
+from word2vec_jax import divergence, limits, queries
 from word2vec_jax.cli import command, flags, reports
 from word2vec_jax.schemas import CbowData, CbowModel, Params, Ranking, Report, StrPath
 from word2vec_jax.teaching import batches, checks, evaluation, optimizers
@@ -73,7 +73,8 @@ def train(
     """Train on dataprocessing.prepare's result, from any params. Returns new params and losses."""
     dim = DIM if dim is None else dim
     batch_size = BATCH_SIZE if batch_size is None else batch_size
-    checks.check_cbow(data, epochs, dim, batch_size, optimizer, lr, seed, holdout)
+    limits.check_settings(epochs=epochs, optimizer=optimizer, lr=lr, seed=seed)
+    checks.check_sizes(data, dim, batch_size, holdout)
     epochs = choose_epochs(data) if epochs is None else epochs
     lr = lr or optimizers.choose_lr(optimizer, batch_size)  # for SGD, 1 at a batch size of 128
 
@@ -116,7 +117,10 @@ def load(path: StrPath) -> CbowModel:
 
 @command.wrap_main
 def main() -> None:
-    args = flags.parse_cbow_args(__doc__, dataprocessing.WINDOW, DIM, BATCH_SIZE)
+    defaults = {"dim": DIM, "batch_size": BATCH_SIZE}
+    args = flags.parse_corpus_args(
+        __doc__, defaults, text_options=dataprocessing.prepare, training_options=train
+    )
     if args.load is not None:
         model, data = load(args.load), None
     else:

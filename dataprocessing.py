@@ -113,7 +113,7 @@ def training_arrays(data: CbowData) -> tuple[np.ndarray, np.ndarray]:
 
 @command.wrap_main
 def main() -> None:
-    args = flags.parse_dataprocessing_args(__doc__, WINDOW)
+    args = flags.parse_corpus_args(__doc__, {}, text_options=prepare)
     data = prepare(args.corpus, **args.text_options)
     x_train, y_train = rows(data, slice(None))
     print(f"V = {len(data['Word2Idx'])}, N = {len(data['centers'])}")

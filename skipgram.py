@@ -13,7 +13,6 @@ import embeddings
 from word2vec_jax import argument_checks, divergence, limits, progress_bars, queries
 from word2vec_jax.cli import command, flags, reports
 from word2vec_jax.schemas import Params, Ranking, Report, SkipgramData, SkipgramModel, StrPath
-from word2vec_jax.teaching import checks
 from word2vec_jax.text import sources, vocabulary
 
 N = 20  # the size of the hidden layer
@@ -150,7 +149,8 @@ def train(
 ) -> tuple[Params, list[float]]:
     """Train on the result of generate_training_data. Returns params and each epoch's J."""
     V, T = len(data["Word2Idx"]), data["T"]
-    checks.check_softmax_model(V, epochs, dim, lr, seed)
+    limits.check_settings(epochs=epochs, dim=dim, lr=lr, seed=seed)
+    limits.check_table(V, dim, limits.MAX_SOFTMAX_TABLE_SIZE)
     epochs = choose_epochs(data) if epochs is None else epochs
     alpha = lr or choose_alpha(data["window"], dim)
     params, losses = init_params(V, dim, seed), []
@@ -189,7 +189,13 @@ def load(path: StrPath) -> SkipgramModel:
 
 @command.wrap_main
 def main() -> None:
-    args = flags.parse_skipgram_args(__doc__, WINDOW, N)
+    args = flags.parse_corpus_args(
+        __doc__,
+        {},
+        file_options=sources.read_lines,
+        text_options=generate_training_data,
+        training_options=train,
+    )
     if args.load is not None:
         model = load(args.load)
     else:

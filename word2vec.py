@@ -29,7 +29,8 @@ from word2vec_jax.engine import (
 )
 from word2vec_jax.engine.config import Settings, resolve_config, resolve_read_settings
 from word2vec_jax.engine.corpus import open_corpus
-from word2vec_jax.engine.types import Checkpoint, Config, Word2VecData
+from word2vec_jax.engine.types import Checkpoint, Config, ReadSettings, Word2VecData
+from word2vec_jax.errors import InputError
 from word2vec_jax.schemas import Corpus, Ranking, Report, StrPath, Word2VecModel
 lazy from word2vec_jax.engine import steppers  # loads JAX
 
@@ -181,15 +182,24 @@ def announce_run(data: Word2VecData, query: str | None, config: Config) -> None:
 
 @command.wrap_main
 def main() -> None:
-    args = flags.parse_word2vec_args(__doc__, DEFAULTS)
+    args = flags.parse_corpus_args(
+        __doc__,
+        DEFAULTS,
+        None,
+        text_options=ReadSettings,
+        training_options=Config,
+        run_options=train,
+    )
     if args.load is not None:
         model = load(args.load)
         if args.save:
             embeddings.save(args.save, model)
+    elif args.save is None:
+        raise InputError("the vectors would be lost: pass --save FILE, as in --save vectors.npz")
     else:
         parallel.create_pool().submit(device.is_gpu)  # starts JAX while the text is read
         output_directory = Path(args.save).absolute().parent  # /tmp may be in memory
-        with run_lock.claim_destination(args.save, args.resume, args.corpus) as checkpoint:
+        with run_lock.claim_destination(args.save, args.corpus, **args.run_options) as checkpoint:
             options = args.text_options | {"folder": output_directory, "checkpoint": checkpoint}
             with read(args.corpus, **options) as data:
                 on_start = partial(announce_run, data, args.predict)

@@ -78,7 +78,7 @@ def test_the_accumulators_of_0_1_0_are_raised_to_those_of_a_new_run():
 def test_a_checkpoint_of_0_2_0_still_reads_tables_and_wrapped_lines_as_they_are():
     settings = migration.migrate_settings({"normalize": True, "field": "", "paragraphs": False})
     corpus = [write_file("a.csv", "id,text\n1,a"), write_file("b.jsonl", '{"text": "b"}')]
-    lines = sources.read_lines(corpus, settings["paragraphs"], field=settings["field"])
+    lines = sources.read_lines(corpus, field=settings["field"], paragraphs=settings["paragraphs"])
     assert list(filter(None, lines)) == ["id,text", "1,a", "b"]
     assert migration.migrate_settings({})["paragraphs"] is False
 

@@ -1,9 +1,10 @@
-"""The commands' flags."""
+"""The commands' flags. A setting's flag has its name, and takes its type from limits.py."""
 
 import argparse
 import glob
+import inspect
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -12,6 +13,14 @@ from word2vec_jax.cli import command
 from word2vec_jax.errors import InputError
 from word2vec_jax.formats import vector_files
 from word2vec_jax.text import sources
+
+
+def decode_argument(argument: str) -> str:
+    """Decode a word from the command line, which an ASCII locale leaves as bytes."""
+    if not argument:
+        raise argparse.ArgumentTypeError("it is empty")
+    return argument.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
+
 
 HELP = {
     "batch_size": "examples in one step",
@@ -31,9 +40,9 @@ HELP = {
     "model": "the architecture",
     "negative": "noise words for each target word",
     "optimizer": "all but sgd need Optax",
-    "paragraphs": "stop windows at blank lines, not line ends (default: if hard-wrapped)",
-    "plain": "read every file as plain text, even if it is CSV or JSON",
+    "paragraphs": "stop windows at blank lines, not line ends; auto does so in hard-wrapped text",
     "phrases": "passes that join collocations: 1 for new_york, 2 for new_york_times",
+    "resume": "continue from the last finished epoch",
     "sample": "subsample words above this frequency (default: by the text's size)",
     "seed": "the same seed gives the same result",
     "tokenized": "split at whitespace only",
@@ -41,9 +50,18 @@ HELP = {
     "weight_decay": "the L2 penalty on each use of a vector (default: by the text's size)",
     "window": "context words on each side",
 }
-METAVARS = {"holdout": "FRACTION", "init_from": "MODEL.npz", "phrases": "PASSES", "sample": "T"}
-FILE_DEFAULTS = {"field": None, "encoding": "utf-8", "encoding_errors": "strict"}
-BLANK_HELP = 'fill a blank: "the old _ sailed home"'
+OPTIONS: dict[str, dict[str, Any]] = {  # the other arguments of add_argument
+    **{name: {"choices": choices} for name, choices in limits.CHOICES.items()},
+    **{
+        name: {"type": type(minimum), "metavar": "N" if isinstance(minimum, int) else "X"}
+        for name, (minimum, _) in limits.RANGES.items()
+    },
+    "field": {"type": decode_argument},
+    "init_from": {"metavar": "MODEL.npz"},
+    "paragraphs": {"action": argparse.BooleanOptionalAction},
+    "resume": {"action": "store_true"},
+    "tokenized": {"action": "store_true"},
+}
 
 
 class Parser(argparse.ArgumentParser):
@@ -51,33 +69,11 @@ class Parser(argparse.ArgumentParser):
         raise InputError(f"{message} (see --help)")
 
     def add_setting(self, name: str, value: Any = None, **options: Any) -> None:
-        """Add the flag of a setting whose default is value. Its type follows from limits.py."""
-        help = options.pop("help", HELP[name]) + (
-            "" if value is None or value is False else f" (default: {value})"
-        )
-        if name == "paragraphs":
-            options["action"] = argparse.BooleanOptionalAction
-        elif value is False:
-            options["action"] = "store_true"
-        elif name in limits.CHOICES:
-            options["choices"] = limits.CHOICES[name]
-        elif name in limits.RANGES:
-            options["type"] = type(limits.RANGES[name][0])
-            options["metavar"] = "N" if options["type"] is int else "X"
-        elif name == "field":
-            options["type"] = decode_argument
-            plain = {"dest": name, "const": sources.PLAIN, "default": options["default"]}
-            self.add_argument("--plain", action="store_const", help=HELP["plain"], **plain)
-        if name in METAVARS:
-            options["metavar"] = METAVARS[name]
-        self.add_argument(limits.format_flag(name), help=help, **{"default": value} | options)
-
-
-def decode_argument(argument: str) -> str:
-    """Decode a word from the command line, which an ASCII locale leaves as bytes."""
-    if not argument:
-        raise argparse.ArgumentTypeError("it is empty")
-    return argument.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
+        """Add the flag of a setting whose default is value."""
+        is_shown = value not in (None, "", inspect.Parameter.empty) and value is not False
+        help = f"{HELP[name]} (default: {value})" if is_shown else HELP[name]
+        options = {"default": value, "help": help, **OPTIONS.get(name, {}), **options}
+        self.add_argument(limits.format_flag(name), **options)
 
 
 def expand_wildcards(arguments: Iterable[str]) -> list[Path]:
@@ -101,86 +97,53 @@ def create_vectors_parser(doc: str | None) -> Parser:
     return parser
 
 
-def create_corpus_parser(
-    doc: str | None, predict_help: str = "", has_sample: bool = True
-) -> Parser:
-    """With predict_help, the parser also has a trainer's --save, --load and --predict."""
+def create_corpus_parser(doc: str | None, sample: Path | None, is_trainer: bool) -> Parser:
     parser = Parser(description=(doc or "").partition("\n")[0])
     add, formats = parser.add_argument, ", ".join(vector_files.WRITABLE)
-    help = "text files, pipes or directories" + " (default: the sample, data.txt)" * has_sample
-    parser.set_defaults(default_corpus=[sources.SAMPLE] if has_sample else [])
-    add("corpus", nargs="*", help=help)
-    if predict_help:
+    default = f" (default: {sample.name})" if sample else ""
+    add("corpus", nargs="*", help=f"text files, pipes or directories{default}")
+    help, unset = "read every file as plain text, even if it is CSV or JSON", argparse.SUPPRESS
+    add(
+        "--plain", action="store_const", dest="field", const=sources.PLAIN, default=unset, help=help
+    )
+    if is_trainer:
         add("--save", metavar="FILE", help=f"save as {formats}; .npz contains the whole model")
         add("--load", metavar="FILE", help="open a model saved as .npz, and do not train")
-        add("--predict", type=decode_argument, metavar="TEXT", help=predict_help)
+        help = 'skip-gram: a word; CBOW: a phrase with a blank, as in "the old _ sailed home"'
+        add("--predict", type=decode_argument, metavar="TEXT", help=help)
     return parser
 
 
-def parse_groups(parser: Parser, **groups: Mapping[str, Any]) -> argparse.Namespace:
-    """Add a flag for each group's settings, parse, and reject what cannot work.
+def parse_corpus_args(
+    doc: str | None,
+    defaults: Mapping[str, Any],
+    sample: Path | None = sources.SAMPLE,
+    **functions: Callable[..., Any],
+) -> argparse.Namespace:
+    """Parse the flags of a command that takes a corpus, and reject what cannot work.
 
-    A group maps settings to the defaults that --help shows. In the result, it is a dict of keyword
-    arguments: the settings that the user passed.
+    Each setting among a function's parameters gets a flag. Under the function's keyword, the result
+    has a dict of those that the user passed. --help shows defaults, or else the parameters' own.
     """
-    for defaults in groups.values():
-        for name, value in defaults.items():
-            parser.add_setting(name, value, default=argparse.SUPPRESS)
-    args = parser.parse_intermixed_args()
+    parser = create_corpus_parser(doc, sample, is_trainer="training_options" in functions)
+    groups = {key: inspect.signature(function).parameters for key, function in functions.items()}
+    for name, parameter in (item for group in groups.values() for item in group.items()):
+        if name in HELP:
+            parser.add_setting(
+                name, defaults.get(name, parameter.default), default=argparse.SUPPRESS
+            )
+    args = parser.parse_intermixed_args(namespace=argparse.Namespace(load=None, save=None))
     passed = {name: value for name, value in vars(args).items() if name in HELP}
     limits.check_options(passed)
-    if vars(args).get("load") is not None and (passed or args.corpus):
+    if args.load is not None and (passed or args.corpus):
         unused = "the corpus" if args.corpus else limits.format_flag(next(iter(passed)))
         raise InputError(f"--load opens a model and does not train it: omit {unused}")
-    for group, defaults in groups.items():
-        setattr(args, group, {name: passed[name] for name in defaults if name in passed})
-    args.corpus = expand_wildcards(args.corpus) or args.default_corpus
-    if not args.corpus and args.load is None:
+    for key, group in groups.items():
+        setattr(args, key, {name: passed[name] for name in group if name in passed})
+    args.corpus = expand_wildcards(args.corpus) or ([sample] if sample else [])
+    if args.load is None and not args.corpus:
         raise InputError("there is no corpus: name the text to train on, as in book.txt")
-    if vars(args).get("save") is not None:
+    if args.save is not None:
         vector_files.check_destination(args.save, sources.list_inputs(args.corpus))
     command.disable_semaphores()
-    return args
-
-
-def parse_dataprocessing_args(doc: str | None, window: int) -> argparse.Namespace:
-    text_options = dict(window=window, min_count=1, tokenized=False, **FILE_DEFAULTS)
-    return parse_groups(create_corpus_parser(doc), text_options=text_options)
-
-
-def parse_cbow_args(doc: str | None, window: int, dim: int, batch_size: int) -> argparse.Namespace:
-    return parse_groups(
-        create_corpus_parser(doc, BLANK_HELP),
-        text_options=dict(window=window, min_count=1, tokenized=False, **FILE_DEFAULTS),
-        training_options=dict(
-            dim=dim, epochs=None, lr=None, seed=0, batch_size=batch_size, optimizer="sgd", holdout=0
-        ),
-    )
-
-
-def parse_skipgram_args(doc: str | None, window: int, dim: int) -> argparse.Namespace:
-    return parse_groups(
-        create_corpus_parser(doc, "a word whose context to predict"),
-        file_options=dict(paragraphs=False, **FILE_DEFAULTS),
-        text_options=dict(window=window, min_count=1, tokenized=False),
-        training_options=dict(dim=dim, epochs=None, lr=None, seed=0),
-    )
-
-
-def parse_word2vec_args(doc: str | None, defaults: Mapping[str, Any]) -> argparse.Namespace:
-    predict_help = f"a word whose context to predict; for CBOW, {BLANK_HELP}"
-    parser = create_corpus_parser(doc, predict_help, has_sample=False)
-    parser.add_argument("--resume", action="store_true", help="continue from the last checkpoint")
-    text_names = "window", "min_count", "max_vocabulary", "phrases", "init_from"
-    text_options = {name: defaults.get(name) for name in text_names}
-    names = "model", "loss", "dim", "epochs", "lr", "negative", "sample", "weight_decay", "seed"
-    args = parse_groups(
-        parser,
-        text_options=dict(text_options, tokenized=False, paragraphs=False, **FILE_DEFAULTS),
-        training_options={name: defaults.get(name) for name in names},
-    )
-    if args.load is not None and args.resume:
-        raise InputError("--load opens a model and does not train it: omit --resume")
-    if args.load is None and args.save is None:
-        raise InputError("the vectors would be lost: pass --save FILE, as in --save vectors.npz")
     return args

@@ -42,7 +42,10 @@ def lock_checkpoint(path: StrPath, destination: StrPath | None) -> Iterator[None
 
 @contextmanager
 def claim_checkpoint(
-    source: StrPath | Checkpoint | None, resume: bool, destination: StrPath | None = None
+    source: StrPath | Checkpoint | None,
+    resume: bool,
+    destination: StrPath | None = None,
+    inputs: Sequence[StrPath] = (),
 ) -> Iterator[Checkpoint | None]:
     """Lock and load a checkpoint, unless the run would overwrite earlier work."""
     if resume and source is None:
@@ -50,7 +53,7 @@ def claim_checkpoint(
     if source is None or isinstance(source, Checkpoint):  # the caller has claimed it
         yield source
         return
-    atomic_write.check_writable(source)
+    atomic_write.check_writable(source, inputs)
     with lock_checkpoint(source, destination):
         if os.path.exists(source) and not resume:
             message = f"{source} is an unfinished run: pass --resume, or delete it to start over"
@@ -69,12 +72,11 @@ def claim_checkpoint(
 
 @contextmanager
 def claim_destination(
-    destination: StrPath, resume: bool, inputs: Sequence[StrPath]
+    destination: StrPath, inputs: Sequence[StrPath], resume: bool = False
 ) -> Iterator[Checkpoint | None]:
     """Claim a command's checkpoint, and remove it once it is of no further use."""
     path = Path(f"{os.fspath(destination)}.checkpoint")
-    atomic_write.check_writable(path, inputs)
-    with claim_checkpoint(path, resume, destination) as checkpoint:
+    with claim_checkpoint(path, resume, destination, inputs) as checkpoint:
         try:
             yield checkpoint
         except TrainingError:  # resuming would fail again

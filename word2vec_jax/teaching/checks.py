@@ -1,4 +1,4 @@
-"""Check a teaching model's settings, and the array sizes that follow from them."""
+"""Check the arguments of cbow.train against its data."""
 
 from collections.abc import Mapping
 
@@ -9,31 +9,15 @@ from word2vec_jax.errors import InputError
 from word2vec_jax.schemas import CbowData, Params
 
 
-def check_cbow(
-    data: CbowData,
-    epochs: int | None,
-    dim: int,
-    batch_size: int,
-    optimizer: str,
-    lr: float | None,
-    seed: int,
-    holdout: float,
-) -> None:
-    """Check the arguments of cbow.train."""
+def check_sizes(data: CbowData, dim: int, batch_size: int, holdout: float) -> None:
     argument_checks.check_keys(data, ("centers",), "the result of dataprocessing.prepare")
-    limits.check_settings(batch_size=batch_size, optimizer=optimizer, holdout=holdout)
+    limits.check_settings(dim=dim, batch_size=batch_size, holdout=holdout)
     V, N = len(data["Word2Idx"]), len(data["centers"])
-    check_softmax_model(V, epochs, dim, lr, seed)
+    limits.check_table(V, dim, limits.MAX_SOFTMAX_TABLE_SIZE)
     shape = min(batch_size, N), max(V, 2 * data["window"] * dim)  # scores, or rows of W1
     limits.check_size("a batch", shape, "lower --batch-size", limits.MAX_BATCH_ARRAY_SIZE)
     if holdout and not 0 < round(N * holdout) < N:
         raise InputError(f"--holdout {holdout} cannot split {N} examples: use a longer text")
-
-
-def check_softmax_model(V: int, epochs: int | None, dim: int, lr: float | None, seed: int) -> None:
-    """Check the settings that both teaching models have."""
-    limits.check_settings(epochs=epochs, dim=dim, lr=lr, seed=seed)
-    limits.check_table(V, dim, limits.MAX_SOFTMAX_TABLE_SIZE)
 
 
 def copy_params(params: Params, V: int) -> Params:

@@ -19,7 +19,6 @@ if not SAMPLE.exists():
 
 PLAIN = "*"  # the field that stands for the whole file
 PLAIN_BUT_JSON_LINES = "*, or text"  # see engine/migration.py
-LONG_TEXT_REMEDY = "use a part of it (word2vec.py trains on text of any size)"
 
 
 def list_paths(corpus: Paths) -> list[StrPath]:
@@ -97,10 +96,16 @@ def read_corpus(
 
 def read_pieces(corpus: Paths, *options: Any) -> list[str]:
     """The whole text, in pieces that end between words. The options are those of read_corpus."""
-    return limits.collect_text(read_corpus(corpus, *options), LONG_TEXT_REMEDY)
+    remedy = "use a part of it (word2vec.py trains on text of any size)"
+    return limits.collect_text(read_corpus(corpus, *options), remedy)
 
 
-def read_lines(corpus: Paths, paragraphs: bool | str = "auto", **options: Any) -> list[str]:
-    """The whole text, as its lines or paragraphs. The options are those of read_corpus."""
-    pieces = read_corpus(corpus, paragraphs=paragraphs, **options)
-    return "".join(limits.collect_text(pieces, LONG_TEXT_REMEDY)).split("\n")
+def read_lines(
+    corpus: Paths,
+    encoding: str = "utf-8",
+    encoding_errors: str = "strict",
+    field: str | None = None,
+    paragraphs: bool | str = "auto",
+) -> list[str]:
+    """The whole text, as its lines or paragraphs."""
+    return "".join(read_pieces(corpus, encoding, encoding_errors, field, paragraphs)).split("\n")
