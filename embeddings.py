@@ -12,7 +12,7 @@ import numpy as np
 
 from word2vec_jax import argument_checks, errors, limits, queries
 from word2vec_jax.errors import FileFormatError
-from word2vec_jax.formats import atomic_write, compression, decoding, npz, vector_files
+from word2vec_jax.formats import atomic_write, compression, decoding, detection, npz, vector_files
 from word2vec_jax.schemas import StrPath, Vectors, Vocabulary
 
 
@@ -100,8 +100,8 @@ def load_vectors(path: StrPath, encoding: str = "utf-8", limit: int | None = Non
     """The first limit words, or all, and their (V, D) float32 vectors, the most frequent first."""
     decoding.check_encoding(encoding)
     limits.check_settings(limit=limit)
-    with compression.open_input(path, zip_suffixes=tuple(vector_files.FORMATS)) as content:
-        file_format = vector_files.detect_format(content)
+    with compression.open_input(path, zip_suffixes=tuple(detection.VECTOR_FORMATS)) as content:
+        file_format = detection.detect_vector_format(content)
         if file_format == "archive":
             model = read_archive_vectors(content, limit)
         else:
@@ -127,7 +127,7 @@ def load_vectors(path: StrPath, encoding: str = "utf-8", limit: int | None = Non
 def load_model(path: StrPath, kind: str | None = None, **shapes: str) -> Any:
     """Load a model from an .npz. Optionally check its kind and its shapes, as in W1="VD"."""
     with compression.open_input(path) as content:
-        if vector_files.detect_format(content) != "archive":
+        if detection.detect_vector_format(content) != "archive":
             raise FileFormatError("it is not a whole model; use a file that --save wrote as .npz")
         with npz.open_archive(content) as archive:
             model = split_words(npz.read_arrays(archive, archive.files))

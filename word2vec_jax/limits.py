@@ -16,6 +16,7 @@ MAX_WORDS_LENGTH = 2**29 - 1  # characters in a NumPy string, which stores a mod
 MAX_ARRAY_SIZE = 500_000_000  # numbers: 2 GB of float32
 MAX_SOFTMAX_TABLE_SIZE = 100_000_000
 MAX_BATCH_ARRAY_SIZE = 200_000_000
+MAX_TITLE_ROWS = 10  # above a table's header
 UNWRITABLE = re.compile("[\n\r\0\ud800-\udfff]")
 RANGES = {  # each setting's minimum and maximum; an integer minimum requires an integer
     "batch_size": (1, 10_000_000),

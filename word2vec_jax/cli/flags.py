@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 from word2vec_jax import limits
 from word2vec_jax.cli import command
 from word2vec_jax.errors import InputError
-from word2vec_jax.formats import vector_files
+from word2vec_jax.formats import detection, vector_files
 from word2vec_jax.text import sources
 
 
@@ -104,7 +104,12 @@ def create_corpus_parser(doc: str | None, sample: Path | None, is_trainer: bool)
     add("corpus", nargs="*", help=f"text files, pipes or directories{default}")
     help, unset = "read every file as plain text, even if it is CSV or JSON", argparse.SUPPRESS
     add(
-        "--plain", action="store_const", dest="field", const=sources.PLAIN, default=unset, help=help
+        "--plain",
+        action="store_const",
+        dest="field",
+        const=detection.PLAIN,
+        default=unset,
+        help=help,
     )
     if is_trainer:
         add("--save", metavar="FILE", help=f"save as {formats}; .npz contains the whole model")

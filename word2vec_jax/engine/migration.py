@@ -11,7 +11,8 @@ import numpy as np
 import regex
 
 from word2vec_jax.engine.word_ids import Tokenizer, WordIds
-from word2vec_jax.text import sources, spelling
+from word2vec_jax.formats import detection
+from word2vec_jax.text import spelling
 
 REVISION = 3  # of the settings' meanings
 NOISE_EXPONENT = 0.75  # of models and checkpoints that store none
@@ -24,7 +25,7 @@ WORD = r"[\p{L}\p{N}][\p{L}\p{N}\p{M}]*(?:[\u200c\u200d]+[\p{L}\p{N}\p{M}]+)*"
 
 def migrate_settings(settings: dict[str, Any]) -> dict[str, Any]:
     if "revision" not in settings:  # they joined lines and read fields only on request
-        field = settings.get("field") or sources.PLAIN_BUT_JSON_LINES
+        field = settings.get("field") or detection.PLAIN_BUT_JSON_LINES
         settings = (
             {"paragraphs": False, "noise_exponent": NOISE_EXPONENT} | settings | {"field": field}
         )

@@ -1,8 +1,9 @@
-"""Decide what a file is from its first bytes, so that no reader takes it for something else."""
+"""Decide what a file is from its suffix and its first bytes, for every reader."""
 
 import re
 
 from word2vec_jax.errors import FileFormatError
+from word2vec_jax.formats.compression import Content
 
 SIGNATURES = {  # the start of each kind of file that no reader takes, with any specific remedy
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|II\*\0|MM\0\*": "a picture, which is binary",
@@ -18,12 +19,22 @@ SIGNATURES = {  # the start of each kind of file that no reader takes, with any 
     rb"\x80[\x02-\x05]": "a pickle, as from gensim's model.save, which is unsafe to open; "
     "export its vectors in gensim with model.wv.save_word2vec_format",
 }
-ZIP_SIGNATURE = b"PK\3\4"
+ZIP_START = re.compile(b"PK\3\4")
 CONTROL_RUN = re.compile(r"[\0-\x08\x0e-\x19]+")
+
 JSON_START = re.compile(r'\s*(\[\s*)?(\{\}\s*)*\{\s*"[^"\n]*"\s*:')
-TABLE_SUFFIXES = (".csv", ".tsv")
-JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
-RECORD_SUFFIXES = TABLE_SUFFIXES + JSON_SUFFIXES
+JSON_LINES_SUFFIXES = (".jsonl", ".ndjson")
+RECORD_FORMATS = {".csv": "table", ".tsv": "table", ".json": "json"}
+RECORD_FORMATS |= dict.fromkeys(JSON_LINES_SUFFIXES, "json")
+PLAIN = "*"  # the field that stands for the whole file
+PLAIN_BUT_JSON_LINES = "*, or text"  # see engine/migration.py
+
+VECTOR_FORMATS = {".npz": "archive", ".txt": "text", ".vec": "text", ".bin": "binary"}
+# After its first line, text has two lines that end in a number, or only one line more.
+NUMBER_LINE = rb"\s++[^\r\n]*[ \t][-+.0-9eE]++[ \t]*+(?![^\r\n])"
+TEXT_START = re.compile(rb"[^\r\n]*+%b(%b|\s*\Z)" % (NUMBER_LINE, NUMBER_LINE))
+BINARY_START = re.compile(rb"[0-9]+ [0-9]+\n")
+CSV_START = re.compile(rb"[^\n]*+\n[^\n,;]*+([,;][ \"]?-?[0-9][-+.0-9eE]*+\"?){2,}\r?(\n|\Z)")
 
 
 def reject_unsupported_format(head: bytes, remedy: str) -> None:
@@ -32,17 +43,47 @@ def reject_unsupported_format(head: bytes, remedy: str) -> None:
             raise FileFormatError(f"it is {name}" if ";" in name else f"it is {name}; {remedy}")
 
 
-def detect_text_format(head: bytes, suffix: str, encoding: str) -> str:
-    """Return "json", "table" or "plain". A file that is not text is an error."""
+def detect_corpus_format(
+    content: Content, encoding: str, field: str | None, may_be_plain: bool
+) -> tuple[str, str]:
+    """Return "plain", "json" or "table", and the field to read. Binary content is an error.
+
+    Given a field, other text is a table unless it may_be_plain and does not start with that column.
+    """
     remedy = "pass only text files, as in books/*.txt"
-    reject_unsupported_format(head, remedy)
-    if head.startswith(ZIP_SIGNATURE):
+    reject_unsupported_format(content.head, remedy)
+    if ZIP_START.match(content.head):
         raise FileFormatError("it is an Office document or an archive; save its text as .txt")
-    text = head[:4096].decode(encoding, "replace").replace("\ufeff", "")
+    text = content.head[:8192].decode(encoding, "replace").replace("\ufeff", "")
     if "\0" in text and len(CONTROL_RUN.findall(text)) > max(len(text) / 50, 4):  # not stray
         raise FileFormatError(
             f"it is binary, or not {encoding}; {remedy}, or try --encoding utf-16"
         )
-    if suffix in JSON_SUFFIXES or JSON_START.match(text):
-        return "json"
-    return "table" if suffix in TABLE_SUFFIXES else "plain"
+    if field == PLAIN_BUT_JSON_LINES:
+        field = None if content.suffix in JSON_LINES_SUFFIXES else PLAIN
+    if field == PLAIN:
+        return "plain", field
+    first_cells = re.split('["\t,;\r]', text.partition("\n")[0])
+    is_table = field and (field in first_cells or not may_be_plain)
+    default = "table" if is_table else "plain"
+    text_format = "json" if JSON_START.match(text) else RECORD_FORMATS.get(content.suffix, default)
+    return text_format, field or "text"
+
+
+def detect_vector_format(content: Content) -> str:
+    """Return "archive", "binary" or "text". The content decides if the suffix is unknown."""
+    head, named_format = content.head, VECTOR_FORMATS.get(content.suffix)
+    reject_unsupported_format(head, "pass a file of vectors")
+    if content.suffix == ".tsv" or CSV_START.match(head):
+        raise FileFormatError(
+            "it is a CSV or TSV table; save a word and its numbers on each line of a .txt file, "
+            'as with table.to_csv("vectors.txt", sep=" ", header=False)'
+        )
+    if TEXT_START.match(head):
+        if named_format == "binary":
+            raise FileFormatError("it is text, not binary; rename it to end in .txt")
+    elif BINARY_START.match(head):
+        if named_format == "text" and b"\0" in head:
+            raise FileFormatError("it is binary, not text; rename it to end in .bin")
+        return named_format or "binary"
+    return named_format or ("archive" if ZIP_START.match(head) else "text")

@@ -7,10 +7,10 @@ import warnings
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from word2vec_jax import limits
 from word2vec_jax.errors import FileFormatError
 from word2vec_jax.schemas import Task
 
-MAX_TITLE_ROWS = 10  # above a header
 NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*")
 MISSING_VALUE = re.compile(r"n/?a|nan|null|none|\W*|[-+.,\d].*", re.IGNORECASE)
 SECTION = re.compile(r":(\s|\w|$)")  # not an emoticon
@@ -90,7 +90,7 @@ def find_columns(header: list[str]) -> list[int]:
 
 def split_rows(lines: list[tuple[int, str]]) -> tuple[list[Row], list[str]]:
     """The rows, and the names of the columns that they keep if there is a header."""
-    for position, (_, header) in enumerate(lines[: MAX_TITLE_ROWS + 1]):
+    for position, (_, header) in enumerate(lines[: limits.MAX_TITLE_ROWS + 1]):
         for delimiter in "\t;, ":
             names = split_line(header, delimiter)
             if not (columns := find_columns(names)):
@@ -147,7 +147,7 @@ def parse_task(text: str) -> Task:
             section = " ".join(" ".join(fields).removeprefix(":").split())
         elif (
             not (items or has_header)
-            and position < min(MAX_TITLE_ROWS, len(rows) - 1)
+            and position < min(limits.MAX_TITLE_ROWS, len(rows) - 1)
             and is_title(fields, {word for row in rows[position + 1 :] for word in row.fields[:2]})
         ):
             warnings.warn(f"skipped line {number} as a title or header", stacklevel=2)

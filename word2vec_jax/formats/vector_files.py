@@ -13,16 +13,10 @@ import numpy as np
 from word2vec_jax import limits
 from word2vec_jax.errors import FileFormatError
 from word2vec_jax.formats import atomic_write, decoding, detection
-from word2vec_jax.formats.compression import Content
 from word2vec_jax.schemas import StrPath, Vectors
 
-FORMATS = {".npz": "archive", ".txt": "text", ".vec": "text", ".bin": "binary"}
-WRITABLE = [*FORMATS, ".tsv"]
+WRITABLE = [*detection.VECTOR_FORMATS, ".tsv"]
 HEADER = re.compile(r"\s*([0-9]{1,18})\s+([0-9]{1,18})\s*")  # count dim
-# After its first line, text has two lines that end in a number, or only one line more.
-NUMBER_LINE = rb"\s++[^\r\n]*[ \t][-+.0-9eE]++[ \t]*+(?![^\r\n])"
-TEXT_START = re.compile(rb"[^\r\n]*+%b(%b|\s*\Z)" % (NUMBER_LINE, NUMBER_LINE))
-CSV_START = re.compile(rb"[^\n]*+\n[^\n,;]*+([,;][ \"]?-?[0-9][-+.0-9eE]*+\"?){2,}\r?(\n|\Z)")
 RECORD = re.compile(r"[ \t]*([^ \t]+)[ \t](.*\S.*)", re.DOTALL)  # a word may contain U+00A0
 NUMBER = re.compile(r"[-+]?(?:[0-9.,]{1,50}(?:e[-+]?[0-9]+)?|nan|inf)", re.IGNORECASE)
 ENDS_IN_DECIMAL = re.compile(r"(^|\s)[-+]?[0-9]*\.[0-9]+([eE][-+]?[0-9]+)?$")
@@ -41,26 +35,6 @@ def check_destination(path: StrPath, inputs: Sequence[StrPath] = ()) -> None:
     if atomic_write.check_suffix(path, WRITABLE) == ".tsv":
         atomic_write.check_writable(get_label_path(path), inputs)
     atomic_write.check_writable(path, inputs)
-
-
-def detect_format(content: Content) -> str:
-    """Return "archive", "binary" or "text". The content decides if the suffix is unknown."""
-    detection.reject_unsupported_format(content.head, "pass a file of vectors")
-    if content.suffix == ".tsv" or CSV_START.match(content.head):
-        raise FileFormatError(
-            "it is a CSV or TSV table; save a word and its numbers on each line of a .txt file, "
-            'as with table.to_csv("vectors.txt", sep=" ", header=False)'
-        )
-    is_text = bool(TEXT_START.match(content.head))
-    is_binary = re.match(rb"[0-9]+ [0-9]+\n", content.head) and not is_text
-    if content.suffix == ".bin" and is_text:
-        raise FileFormatError("it is text, not binary; rename it to end in .txt")
-    if FORMATS.get(content.suffix) == "text" and is_binary and b"\0" in content.head:
-        raise FileFormatError("it is binary, not text; rename it to end in .bin")
-    is_archive = content.head.startswith(detection.ZIP_SIGNATURE)
-    return FORMATS.get(
-        content.suffix, "archive" if is_archive else "binary" if is_binary else "text"
-    )
 
 
 def check_shape(count: int, dim: int) -> None:

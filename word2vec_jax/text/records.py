@@ -12,7 +12,6 @@ from word2vec_jax.errors import FileFormatError
 
 DELIMITERS = {".csv": ",;\t|", ".tsv": "\t"}
 JSON_REMEDY = 'write a record on each line, as jq -c or to_json(orient="records", lines=True) do'
-MAX_TITLE_ROWS = 10  # above a header
 
 
 def create_missing_field_error(field: str, names: Iterable[str]) -> FileFormatError:
@@ -99,7 +98,7 @@ def parse_tsv_rows(lines: Iterator[str], width: int) -> Iterator[list[str]]:
 def read_column(lines: Iterator[str], field: str, suffix: str) -> Iterator[str]:
     csv.field_size_limit(limits.MAX_TEXT_LENGTH)
     lines = (line + "\n" for line in lines)  # a quoted cell may span lines
-    first = list(itertools.islice(lines, MAX_TITLE_ROWS + 1))
+    first = list(itertools.islice(lines, limits.MAX_TITLE_ROWS + 1))
     index, delimiter, names, column = find_header(first, field, DELIMITERS.get(suffix, "\t,;|"))
     body = itertools.chain(first[index:], lines)
     rows: Iterator[list[str]] = csv.reader(body, delimiter=delimiter, strict=True)

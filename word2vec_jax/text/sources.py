@@ -2,7 +2,6 @@
 
 import itertools
 import os
-import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -15,10 +14,6 @@ from word2vec_jax.text import line_handling, records
 SAMPLE = Path(__file__).parents[1] / "data.txt"  # where a wheel installs it
 if not SAMPLE.exists():
     SAMPLE = Path(__file__).parents[2] / "data.txt"  # where a checkout has it
-
-
-PLAIN = "*"  # the field that stands for the whole file
-PLAIN_BUT_JSON_LINES = "*, or text"  # see engine/migration.py
 
 
 def list_paths(corpus: Paths) -> list[StrPath]:
@@ -55,25 +50,19 @@ def split_documents(documents: Iterable[str]) -> Iterator[str]:
 
 
 def read_chunks(
-    path: StrPath, encoding: str, errors: str, field: str | None, is_table: bool
+    path: StrPath, encoding: str, errors: str, field: str | None, may_be_plain: bool
 ) -> Iterator[str]:
-    """With is_table, a file that seems to be plain text must have a column named field."""
     with compression.open_input(path) as content:
-        text_format = detection.detect_text_format(content.head, content.suffix, encoding)
+        text_format, field = detection.detect_corpus_format(content, encoding, field, may_be_plain)
         text = decoding.decode_chunks(content.chunks, encoding, errors)
         chunks = (chunk.replace("\ufeff", "") for chunk in text)
         lines = decoding.generate_lines(chunks, limits.MAX_TEXT_LENGTH)
-        if field == PLAIN_BUT_JSON_LINES:
-            field = "text" if content.suffix in (".jsonl", ".ndjson") else PLAIN
-        if field and not is_table:
-            first_line = content.head.partition(b"\n")[0].decode(encoding, "replace")
-            is_table = field in re.split('["\t,;\r\ufeff]', first_line)
-        if field == PLAIN or (text_format == "plain" and not is_table):
+        if text_format == "plain":
             yield from itertools.chain(chunks, ["\n\n"])
         elif text_format == "json":
-            yield from split_documents(records.read_json_field(lines, field or "text"))
+            yield from split_documents(records.read_json_field(lines, field))
         else:
-            yield from split_documents(records.read_column(lines, field or "text", content.suffix))
+            yield from split_documents(records.read_column(lines, field, content.suffix))
 
 
 def read_corpus(
@@ -88,9 +77,8 @@ def read_corpus(
     limits.check_settings(encoding_errors=encoding_errors)
     files = [*list_files(path) for path in list_paths(corpus)]
     # Beside files whose suffixes say that they have fields, the others may be plain text.
-    suffixes = set(map(compression.get_content_suffix, files))
-    is_table = bool(field) and suffixes.isdisjoint(detection.RECORD_SUFFIXES)
-    texts = (read_chunks(path, encoding, encoding_errors, field, is_table) for path in files)
+    may_be_plain = any(compression.get_content_suffix(f) in detection.RECORD_FORMATS for f in files)
+    texts = (read_chunks(path, encoding, encoding_errors, field, may_be_plain) for path in files)
     return line_handling.split_texts(texts, paragraphs)
 
 
