@@ -37,8 +37,7 @@ def select_words(space: Space, words: Sequence[str], top: int | None) -> dict[in
     requested = list(dict.fromkeys(queries.get_word_indices(space, words)))
     if top is None:
         top = NEIGHBOUR_COUNT if requested else WORD_COUNT
-    if not (top or requested):
-        raise InputError("--top 0 draws only the words of --words: pass some")
+    limits.check_range("top", top, 0 if requested else 1, limits.RANGES["top"][1])
     count = min(len(requested) * (top + 1) if requested else top, len(space["words"]))
     if count > MAX_LABELS:
         raise InputError(f"{count:,} words exceed a map's limit of {MAX_LABELS:,}: lower --top")
@@ -120,7 +119,7 @@ def word_map(
     seed: int = 0,
 ) -> Figure:
     """A map of top frequent content words, or of the given ones with top neighbours each."""
-    limits.check_settings(top=top or None, method=method, seed=seed)
+    limits.check_settings(method=method, seed=seed)
     groups = select_words(space, words, top)
     vectors = space["unit"][list(groups)]
     x, y = project(vectors, method, seed).T
@@ -199,7 +198,7 @@ def main() -> None:
     add("--loss", action="store_true", help="draw the loss curve of an .npz model, not a map")
     parser.add_setting("seed", 0)
     args = parser.parse_args()
-    limits.check_settings(top=args.top or None, seed=args.seed)
+    limits.check_settings(seed=args.seed)
     atomic_write.check_suffix(args.save, METADATA)
     atomic_write.check_writable(args.save, [args.vectors])
     if args.loss and (args.words or args.top is not None or args.method != "pca"):

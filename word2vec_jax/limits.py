@@ -48,21 +48,22 @@ def format_flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
+def check_range(name: str, value: Any, minimum: float, maximum: float) -> None:
+    if isinstance(minimum, int) and not isinstance(value, int | np.integer):
+        raise InputError(f"{format_flag(name)} is {value!r}: use an integer")
+    if not minimum <= value <= maximum:  # also true of NaN
+        limits = f"{minimum:,} to {maximum:,}"
+        raise InputError(f"{format_flag(name)} is {value}, outside its limits: use {limits}")
+
+
 def check_settings(**settings: Any) -> None:
     """Check each setting against RANGES or CHOICES. None stands for a default."""
     for name, value in settings.items():
-        allowed, flag = CHOICES.get(name) or RANGES[name], format_flag(name)
-        if value is None:
-            continue
-        if name in CHOICES:
-            if value not in allowed:
-                raise InputError(f"unknown {flag} {value!r}: use {', '.join(CHOICES[name])}")
-        elif isinstance(allowed[0], int) and not isinstance(value, int | np.integer):
-            raise InputError(f"{flag} is {value!r}: use an integer")
-        elif not allowed[0] <= value <= allowed[1]:  # also true of NaN
-            raise InputError(
-                f"{flag} is {value}, outside its limits: use {allowed[0]:,} to {allowed[1]:,}"
-            )
+        allowed: Any = CHOICES.get(name) or RANGES[name]
+        if value is not None and name in RANGES:
+            check_range(name, value, *allowed)
+        elif value not in (None, *allowed):
+            raise InputError(f"unknown {format_flag(name)} {value!r}: use {', '.join(allowed)}")
 
 
 def check_options(options: Mapping[str, Any]) -> None:
