@@ -55,7 +55,7 @@ SCHEDULES = {  # the first lr, the minimum epochs, and factors for sample and we
 def choose_defaults(data: Word2VecData, settings: Settings) -> Settings:
     """The defaults that follow from the size of the text, and from the other settings."""
     lr, min_epochs, sample_factor, decay_factor = SCHEDULES[settings["model"], settings["loss"]]
-    counts = data["counts"] + data["prior_counts"]  # with those of any init_from model
+    counts = data["total_counts"]  # with those of any init_from model
     # A long text can drop more uses of its frequent words. Below 1,000 tokens, none.
     sample = max(sample_factor / counts.sum() ** 0.5, 1e-5) if counts.sum() >= 1000 else 0.0
     keep = planning.get_keep_probabilities(counts, settings.get("sample", sample))

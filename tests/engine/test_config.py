@@ -33,7 +33,8 @@ def train_and_get_config(data, *arguments, **options):
 def test_the_defaults_follow_the_documented_formulas(
     counts, model, loss, window, lr, epochs, sample, weight_decay
 ):
-    data = {"counts": np.array(counts), "prior_counts": 0, "window": window, "initial_model": None}
+    data = {"window": window, "initial_model": None}
+    data["counts"] = data["total_counts"] = np.array(counts)
     defaults = word2vec.choose_defaults(data, {"model": model, "loss": loss, "negative": 10})
     expected = dict(lr=lr, epochs=epochs, sample=sample, weight_decay=weight_decay)
     assert defaults == pytest.approx(expected | {"offset": log(10) + 0.8}, rel=1e-3)
@@ -95,7 +96,7 @@ def test_an_unknown_option_is_a_type_error(name):
 
 
 def test_init_from_takes_sample_and_decay_from_both_texts_and_at_most_five_epochs():
-    counts = {"counts": np.full(10**4, 1), "prior_counts": np.full(10**4, 9)}
+    counts = {"counts": np.full(10**4, 1), "total_counts": np.full(10**4, 10)}
     data = counts | {"window": 5, "initial_model": {"kind": "word2vec"}}
     defaults = word2vec.choose_defaults(data, word2vec.DEFAULTS)
     values = [defaults[name] for name in ("epochs", "sample", "weight_decay")]

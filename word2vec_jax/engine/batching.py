@@ -84,7 +84,7 @@ def generate_parts(
     """Yield each part of an epoch, with the fraction of the epoch that precedes it."""
     keep_by_id = np.append(plan.keep_probabilities, 0).astype(np.float32)[data["index"]]
     # Noise from a short new text alone would push its words away from their own contexts.
-    cumulative = np.cumsum((data["counts"] + data["prior_counts"]) ** config.noise_exponent)
+    cumulative = np.cumsum(data["total_counts"] ** config.noise_exponent)
     shape = plan.shape
     noise_count = NOISE_WORDS if config.loss == "negative" else 0
     rng = np.random.default_rng([config.seed, epoch])

@@ -175,7 +175,8 @@ def build_data(
         digest=digest.hexdigest(),
         phrases=phrase_pairs,
         initial_model=model,
-        prior_counts=np.pad(prior_counts, (0, len(disk_ids) - len(prior_counts))),
+        total_counts=counts[disk_ids]
+        + np.pad(prior_counts, (0, len(disk_ids) - len(prior_counts))),
         settings=settings,
     )
 

@@ -28,7 +28,7 @@ def init_table(step_counts: np.ndarray, prior_counts: np.ndarray, config: Config
 def init_tables(data: Word2VecData, config: Config, plan: Plan) -> list[Table]:
     """Small input vectors and zero output vectors, or those of the initial model."""
     step_counts = plan.kept_counts / plan.kept_counts.sum() * np.prod(plan.shape)
-    prior_counts = data["prior_counts"]
+    prior_counts = data["total_counts"] - data["counts"]
     inputs = init_table(step_counts, prior_counts, config)
     if plan.children is not None:
         step_counts = huffman.sum_node_weights(plan.children, step_counts)
@@ -53,7 +53,7 @@ def export_tables(
         "loss": config.loss,
         "vectors": tables[0].rows,
         "outputs": tables[1].rows,
-        "counts": data["counts"] + data["prior_counts"],
+        "counts": data["total_counts"],
     }
     if plan.children is None:
         results |= {

@@ -43,9 +43,7 @@ def choose_tree(data: Word2VecData, kept_counts: np.ndarray) -> np.ndarray:
 
 
 def plan_run(data: Word2VecData, config: Config) -> Plan:
-    keep_probabilities = get_keep_probabilities(
-        data["counts"] + data["prior_counts"], config.sample
-    )
+    keep_probabilities = get_keep_probabilities(data["total_counts"], config.sample)
     kept_counts = keep_probabilities * data["counts"]
     shape = choose_step_shape(kept_counts, data["window"], config)
     children = choose_tree(data, kept_counts) if config.loss == "hierarchical" else None

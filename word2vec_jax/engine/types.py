@@ -62,7 +62,7 @@ class Word2VecData(TextData):
     digest: str
     phrases: Phrases
     initial_model: Word2VecModel | None
-    prior_counts: np.ndarray  # (V,): each word's count in initial_model, or 0
+    total_counts: np.ndarray  # (V,): with the counts of initial_model
     settings: ReadSettings
 
 
