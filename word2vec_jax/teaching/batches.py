@@ -1,5 +1,6 @@
 """Shuffle the rows of x_train and y_train into batches, in a form that JAX accepts."""
 
+import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
@@ -10,9 +11,10 @@ import jax.numpy as jnp
 import numpy as np
 lazy from jax.experimental.sparse import BCOO
 
-from word2vec_jax import allocator, device, divergence, progress_bars
+from word2vec_jax import device, divergence, progress_bars
 
 MAX_DENSE_SIZE = 10_000_000  # if N x V is larger, the zeros of x_train and y_train are not stored
+STACK_SIZE = 16  # sparse batches in one call of a compiled program
 
 type Step = Callable[[Any, Any, Any, float], tuple[Any, jax.Array]]  # as cbow.step
 
@@ -29,8 +31,8 @@ class Examples(NamedTuple):
 class SparseRows:
     """Rows of V numbers, each padded to C stored entries, or jit would compile for every batch."""
 
-    values: Any  # (N, C)
-    columns: Any  # (N, C)
+    values: Any  # (..., C)
+    columns: Any  # (..., C)
     V: int = field(metadata={"static": True})
 
     def __len__(self) -> int:
@@ -49,7 +51,6 @@ def split_examples(x: Any, y: Any, holdout: float) -> tuple[Examples, Examples]:
     """Return the rows to train on, and the fraction holdout at the end."""
     N, V = x.shape
     x, y = (rows.toarray() if N * V <= MAX_DENSE_SIZE else pad_rows(rows) for rows in (x, y))
-    allocator.retain_freed_memory()
     end = N - round(N * holdout)
     return Examples(x[:end], y[:end]), Examples(x[end:], y[end:])
 
@@ -71,14 +72,18 @@ def expand_batch(x: Any, y: Any) -> tuple[Any, Any]:
 
 
 def wrap_step(step: Step) -> Step:
-    """Let a step take the batches of generate_batches. It may overwrite its first argument."""
+    """Let a step take what generate_batches yields. It may overwrite its first argument.
+
+    Each call of a program allocates its (batch_size, V) arrays, which on many systems takes longer
+    than the step itself. So one call takes a step for each batch in a stack.
+    """
 
     @partial(jax.jit, donate_argnums=0)
-    def run_sparse_step(params: Any, x: SparseRows, y: SparseRows, lr: float) -> Any:
-        return step(params, *expand_batch(x, y), lr)
+    def run_stack(params: Any, x: SparseRows, y: SparseRows, lr: float) -> Any:
+        return jax.lax.scan(lambda params, xy: step(params, *expand_batch(*xy), lr), params, (x, y))
 
     def run_step(params: Any, x: Any, y: Any, lr: float) -> tuple[Any, jax.Array]:
-        return (run_sparse_step if isinstance(x, SparseRows) else step)(params, x, y, lr)
+        return (run_stack if isinstance(x, SparseRows) else step)(params, x, y, lr)
 
     return run_step
 
@@ -86,18 +91,20 @@ def wrap_step(step: Step) -> Step:
 def generate_batches(
     examples: Examples, batch_size: int, rng: np.random.Generator, epoch: int
 ) -> Iterator[tuple[Any, Any, float]]:
-    """Yield an epoch's x and y, with their size as a fraction of a full batch."""
+    """Yield x, y and their fraction of a full batch. Sparse batches come in stacks."""
     order = rng.permutation(len(examples.x))
-    for start in progress_bars.show_progress(range(0, len(order), batch_size), f"Epoch {epoch}"):
-        rows = order[start : start + batch_size]
-        yield examples.x[rows], examples.y[rows], len(rows) / min(batch_size, len(order))
+    selections = [order[start : start + batch_size] for start in range(0, len(order), batch_size)]
+    if isinstance(examples.x, SparseRows):
+        sizes = itertools.groupby(selections, len)
+        stacks = (itertools.batched(group, STACK_SIZE, strict=False) for _, group in sizes)
+        selections = list(map(np.stack, itertools.chain.from_iterable(stacks)))
+    for rows in progress_bars.show_progress(selections, f"Epoch {epoch}"):
+        yield examples.x[rows], examples.y[rows], rows.shape[-1] / min(batch_size, len(order))
 
 
 def average_losses(batch_losses: list[tuple[jax.Array, float]]) -> float:
     """The weighted mean of (loss, batch_fraction). Reading each loss at once would stall JAX."""
-    mean = np.average(
-        [float(loss) for loss, _ in batch_losses],
-        weights=[batch_fraction for _, batch_fraction in batch_losses],
-    )
-    divergence.check_finite(mean)
-    return float(mean)
+    losses = np.hstack([np.asarray(loss, np.float64) for loss, _ in batch_losses])
+    weights = [*[fraction] * loss.size for loss, fraction in batch_losses]
+    divergence.check_finite(losses)
+    return float(np.average(losses, weights=weights))
