@@ -32,7 +32,7 @@ from word2vec_jax.engine.corpus import open_corpus
 from word2vec_jax.engine.types import Checkpoint, Config, ReadSettings, Word2VecData
 from word2vec_jax.errors import InputError
 from word2vec_jax.schemas import Corpus, Ranking, Report, StrPath, Word2VecModel
-lazy from word2vec_jax.engine import steppers  # loads JAX
+lazy from word2vec_jax.engine import stepping  # loads JAX
 
 DEFAULTS: Settings = {
     "model": "skipgram",
@@ -65,6 +65,7 @@ def choose_defaults(data: Word2VecData, settings: Settings) -> Settings:
     weight_decay = decay_factor / max((keep @ counts) ** 0.35, 35)
     if settings["model"] == "skipgram":  # the decay balances the pairs of one token
         weight_decay *= min(data["window"] + 1, 6) / 6
+    lr /= planning.get_dim_factor(settings["dim"]) ** 0.5
     offset = np.log(settings["negative"]) + 0.8  # subtracted from each score
     return dict(lr=lr, sample=sample, epochs=epochs, weight_decay=weight_decay, offset=offset)
 
@@ -119,19 +120,18 @@ def train(
         plan = planning.plan_run(data, config)  # subsampling, the shape of a step, and any tree
         tables = parameters.init_tables(data, config, plan)  # input vectors and output vectors
         losses = checkpoints.restore_tables(checkpoint, tables)
-        stepper = steppers.create_stepper(tables, data["window"], config, plan)
+        stepper = stepping.Stepper(tables, data["window"], config, plan)
         del tables  # the stepper has its own copy
 
         for epoch in range(len(losses) + 1, config.epochs + 1):
-            with monitoring.EpochMonitor(data, config, epoch) as monitor:
-                for batch, epoch_fraction in batching.generate_steps(data, config, plan, epoch):
-                    progress = (epoch - 1 + epoch_fraction) / config.epochs
-                    lr = config.lr * config.lr_scale * (1 - progress) ** 0.5
-                    loss_sums = stepper.run_step(batch, lr)  # the gradient, then Adagrad's update
-                    monitor.record_step(loss_sums, epoch_fraction)
-                losses.append(monitor.compute_mean_loss(losses))
+            steps, sums = batching.generate_steps(data, config, plan, epoch), np.zeros(2)
+            for parts, epoch_fraction in monitoring.show_progress(steps, data, config, epoch):
+                progress = (epoch - 1 + epoch_fraction) / config.epochs
+                lr = config.lr * config.lr_scale * (1 - progress) ** 0.5
+                sums += stepper.run_step(parts, lr)  # the gradient, then Adagrad's update
+            losses.append(monitoring.compute_mean_loss(sums, losses, config, plan))
             if epoch == config.epochs:
-                monitoring.check_convergence(losses, stepper.get_tables(), config, plan)
+                monitoring.check_result(losses, stepper.get_tables(), data, config, plan)
             if checkpoint:
                 checkpoints.save_checkpoint(checkpoint, data, config, stepper.get_tables(), losses)
             report(epoch, losses[-1])

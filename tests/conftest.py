@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 
 from word2vec_jax.cli import flags
-from word2vec_jax.engine import planning, steppers
+from word2vec_jax.engine import parallel, planning, stepping
 
 ROOT = Path(__file__).resolve().parent.parent
 SAMPLE = ROOT / "tests/sample.txt"  # a copy of data.txt, which users may replace
@@ -151,24 +151,22 @@ def run_failing(run_command, capsys):
     return run_failing
 
 
-@pytest.fixture(params=["fused", "threaded"])
-def use_each_stepper(request, monkeypatch):
-    """Train in steps of one part, as on a page of text, or of several, as on any real corpus."""
-    is_threaded, part_counts = request.param == "threaded", []
-    stepper_type = steppers.ThreadedStepper if is_threaded else steppers.FusedStepper
-    run_step = stepper_type.run_step
+@pytest.fixture(params=[1, 3], ids=["inline", "threaded"])
+def use_each_task_count(request, monkeypatch):
+    """Train in one task, as on a page of text, or in several threads, as on any real corpus."""
+    task_counts, run_step = [], stepping.Stepper.run_step
 
     def record_step(stepper, parts, lr):
-        part_counts.append(len(parts))
+        task_counts.append(stepper.task_count)
         return run_step(stepper, parts, lr)
 
-    monkeypatch.setattr(stepper_type, "run_step", record_step)
-    monkeypatch.setattr(steppers, "FusedStepper" if is_threaded else "ThreadedStepper", None)
-    if is_threaded:
-        monkeypatch.setattr(planning, "PART_TOKENS", dict.fromkeys(LOSSES, 16))
+    monkeypatch.setattr(stepping.Stepper, "run_step", record_step)
+    monkeypatch.setattr(parallel, "count_cores", lambda: request.param)
+    if request.param > 1:
+        monkeypatch.setattr(planning, "PART_TOKENS", 16)
         monkeypatch.setattr(planning, "GROUP_TOKENS", 32)
     yield
-    assert part_counts and (min(part_counts) > 1) == is_threaded
+    assert task_counts and (min(task_counts) > 1) == (request.param > 1)
 
 
 def edit_script(name, edits):

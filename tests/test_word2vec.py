@@ -16,7 +16,8 @@ import embeddings
 import explore
 import word2vec
 from word2vec_jax import device, limits
-from word2vec_jax.engine import batching, planning, steppers
+from word2vec_jax.engine import batching, planning, stepping
+from word2vec_jax.errors import InputError
 
 combinations = pytest.mark.parametrize("model, loss", list(itertools.product(MODELS, LOSSES)))
 
@@ -36,9 +37,9 @@ def measure_purity(model, top=9):
 
 
 @combinations
-@pytest.mark.usefixtures("use_each_stepper")
+@pytest.mark.usefixtures("use_each_task_count")
 def test_planted_topics_are_learned_saved_and_predicted(model, loss, run_command, monkeypatch):
-    monkeypatch.setattr(steppers, "TOP_NODES", 4)  # so that both parts of the tree are used
+    monkeypatch.setattr(stepping, "TOP_NODES", 4)  # so that both parts of the tree are used
     flags = ["--model", model, "--loss", loss, "--dim", 16, "--epochs", 20, "--save", "m.npz"]
     run_command(word2vec, write_topics(), *flags)
     space, losses = explore.load("m.npz"), np.load("m.npz")["losses"]
@@ -104,10 +105,16 @@ def test_the_gpu_step_trains_the_same_model_as_the_cpu_step(model, loss, monkeyp
 def test_neither_the_core_count_nor_jax_enable_x64_changes_the_threaded_result(flags):
     ids = np.random.default_rng(0).zipf(1.1, (30_000, 20)) % 5000
     corpus = write_file("text.txt", "\n".join(" ".join(row) for row in ids.astype(str)))
-    code = "import word2vec; word2vec.steppers.FusedStepper = None; word2vec.main()"
+    code = (  # it fails unless the step has several tasks on several cores
+        "import os, word2vec; Stepper = word2vec.stepping.Stepper; run_tasks = Stepper.run_tasks\n"
+        "def check_tasks(stepper, *arguments):\n"
+        "    assert stepper.task_count > min(os.process_cpu_count(), 8) / 2\n"
+        "    return run_tasks(stepper, *arguments)\n"
+        "Stepper.run_tasks = check_tasks; word2vec.main()"
+    )
     flags = [corpus, *flags, *["--sample", "0", "--epochs", "3", "--dim", "16", "--save", "m.npz"]]
     results = []
-    for core_count, x64 in [("1", "0"), ("6", "1"), ("64", "0")]:
+    for core_count, x64 in [("1", "0"), ("2", "0"), ("6", "1"), ("64", "0")]:
         variables = {"PYTHON_CPU_COUNT": core_count, "NPROC": core_count, "JAX_ENABLE_X64": x64}
         environment = os.environ | variables | {"PYTHONPATH": str(ROOT)}
         subprocess.run([sys.executable, "-c", code, *flags], env=environment, check=True)
@@ -213,7 +220,7 @@ def test_a_forgotten_corpus_does_not_replace_a_model(flags, run_failing):
     assert "no corpus" in run_failing(word2vec, *flags, "--save", "m.npz")
 
 
-@pytest.mark.usefixtures("use_each_stepper")
+@pytest.mark.usefixtures("use_each_task_count")
 def test_the_programs_of_earlier_runs_are_freed():
     counts = []
     for word_count in range(2, 9):
@@ -223,10 +230,13 @@ def test_the_programs_of_earlier_runs_are_freed():
     assert counts[-1] <= counts[4]
 
 
-def test_a_later_epoch_that_subsampling_empties_repeats_the_last_loss(monkeypatch):
+def test_an_epoch_that_subsampling_empties_keeps_the_loss(monkeypatch):
     generate_steps = batching.generate_steps
     monkeypatch.setattr(
-        batching, "generate_steps", lambda *a: generate_steps(*a) if a[3] < 2 else []
+        batching, "generate_steps", lambda *a: generate_steps(*a) if a[3] == 2 else []
     )
-    first, second = train(write_topics(), dim=4, epochs=2)["losses"]
-    assert first == second > 0
+    first, second, third = train(write_topics(), dim=4, epochs=3)["losses"]
+    p = 1 / (1 + 5 * np.exp(0.8))
+    assert first == pytest.approx(-np.log(p) - 5 * np.log(1 - p)) and first > second == third
+    with pytest.raises(InputError, match="no training pairs"):
+        train("topics.txt", dim=4, epochs=1)

@@ -46,7 +46,7 @@ def list_epochs(output):
     return [line for line in output.splitlines() if line.startswith("Epoch")]
 
 
-@pytest.mark.usefixtures("use_each_stepper")
+@pytest.mark.usefixtures("use_each_task_count")
 @pytest.mark.parametrize("suffix", [".npz", ".bin", ".tsv"])
 def test_a_resumed_run_ends_as_an_uninterrupted_one(suffix, run_command, interrupt_command):
     loss = "hierarchical" if suffix == ".npz" else "negative"

@@ -35,7 +35,7 @@ def test_the_defaults_follow_the_documented_formulas(
 ):
     data = {"window": window, "initial_model": None}
     data["counts"] = data["total_counts"] = np.array(counts)
-    defaults = word2vec.choose_defaults(data, {"model": model, "loss": loss, "negative": 10})
+    defaults = word2vec.choose_defaults(data, dict(model=model, loss=loss, negative=10, dim=100))
     expected = dict(lr=lr, epochs=epochs, sample=sample, weight_decay=weight_decay)
     assert defaults == pytest.approx(expected | {"offset": log(10) + 0.8}, rel=1e-3)
 
@@ -52,10 +52,12 @@ def test_a_repeated_line_barely_changes_the_number_of_epochs():
 @pytest.mark.parametrize(
     "token_count, epochs, negative, expected",
     [
-        (10**7, 2, 5, (8, 16, 8, 16)),  # the full 16,384 tokens
-        (10**7, 2, 20, (8, 32, 4, 16)),  # half as many tokens share their noise
-        (10_240, 100, 5, (1, 8, 8, 16)),  # 10 steps an epoch
-        (409_600, 2, 5, (1, 16, 8, 16)),  # 400 steps a run
+        (10**7, 2, 5, (32, 4, 8, 16, 48)),  # 16,384 tokens
+        (10**7, 2, 20, (32, 8, 4, 16, 48)),  # half as many tokens share their noise
+        (10_240, 100, 5, (2, 4, 8, 16, 48)),  # 10 steps an epoch
+        (51_200, 2, 5, (1, 2, 8, 16, 48)),  # 400 steps a run
+        (2 * 10**7, 2, 5, (64, 4, 8, 16, 48)),  # twice the size still leaves 1,200 steps
+        (10**10, 2, 5, (128, 4, 8, 16, 48)),
     ],
 )
 def test_the_step_shape_follows_the_documented_rules(token_count, epochs, negative, expected):
@@ -101,3 +103,12 @@ def test_init_from_takes_sample_and_decay_from_both_texts_and_at_most_five_epoch
     defaults = word2vec.choose_defaults(data, word2vec.DEFAULTS)
     values = [defaults[name] for name in ("epochs", "sample", "weight_decay")]
     assert values == pytest.approx([5, 7.906e-4, 0.249], rel=1e-3)
+
+
+def test_300_dimensions_get_fewer_noise_words_larger_groups_and_a_lower_rate():
+    config = Config("skipgram", "negative", 2, 300, 0.3, 5, 0, 0, 0, 0, 0.68)
+    assert planning.choose_step_shape(np.array([10**7]), 5, config) == (32, 2, 16, 16, 32)
+    data = dict.fromkeys(["counts", "total_counts"], np.array([9])) | {"window": 5}
+    settings = {**word2vec.DEFAULTS, "dim": 300}
+    defaults = word2vec.choose_defaults(data | {"initial_model": None}, settings)
+    assert defaults["lr"] == pytest.approx(0.53 / 1.5**0.5)

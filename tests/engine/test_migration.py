@@ -9,7 +9,7 @@ from conftest import LOSSES, ROOT, write_file
 import embeddings
 import word2vec
 from word2vec_jax.engine import migration
-from word2vec_jax.engine.fused_step import FusedStepper
+from word2vec_jax.engine.stepping import Stepper
 from word2vec_jax.text import sources
 
 FIXTURES = ROOT / "tests/format-1"
@@ -37,8 +37,8 @@ def test_a_checkpoint_of_0_1_0_resumes_with_its_own_settings_and_words(
 
 
 def test_the_rate_of_0_1_0_is_halved_once_and_its_command_still_matches(monkeypatch):
-    rates, run_step = [], FusedStepper.run_step
-    monkeypatch.setattr(FusedStepper, "run_step", lambda *a: rates.append(a[2]) or run_step(*a))
+    rates, run_step = [], Stepper.run_step
+    monkeypatch.setattr(Stepper, "run_step", lambda *a: rates.append(a[2]) or run_step(*a))
     arrays = dict(np.load(FIXTURES / "negative.npz.checkpoint"))
     np.savez("c.npz", **arrays | {"losses": arrays["losses"][:14]})
     for finished_epochs in (14, 15):  # the second run reads the checkpoint that the first wrote

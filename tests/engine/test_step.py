@@ -11,16 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from word2vec_jax import device
-from word2vec_jax.engine import (
-    adagrad,
-    fused_step,
-    huffman,
-    losses,
-    parallel,
-    prediction,
-    threaded_step,
-)
-from word2vec_jax.engine.types import Batch, Objective, Table
+from word2vec_jax.engine import adagrad, huffman, losses, parallel, prediction, stepping
+from word2vec_jax.engine.types import Batch, Config, Plan, StepShape, Table
 
 combinations = pytest.mark.parametrize("model, loss", list(itertools.product(MODELS, LOSSES)))
 LINES = np.array([[0, 0, 0, 0, 0], [0, 0, 1, 2, 2], [-1, -1, 5, 5, 5], [7, 7, 7, 8, -1]], np.int32)
@@ -65,6 +57,12 @@ def compute_reference_loss(vectors, outputs, batch, model, children, offset, win
     return total, examples
 
 
+def create_stepper(tables, model, offset, weight_decay, children=None):
+    """For steps of three parts, so that one or two of them are padding."""
+    config = Config(model, "", 1, 3, 1.0, 3, 0.0, weight_decay, 0, offset, 0.75)
+    return stepping.Stepper(tables, 2, config, Plan(None, None, StepShape(3, 2, 2, 5, 4), children))
+
+
 def count_uses(batch, children):
     """How often each input vector, then each output vector, gets weight decay."""
     words = batch.ids.reshape(4, 5)[IN_EXAMPLE].tolist()
@@ -73,16 +71,16 @@ def count_uses(batch, children):
 
 
 @combinations
-@pytest.mark.parametrize("step, core_count", [("threaded", 1), ("threaded", 6), ("gpu", 1)])
+@pytest.mark.parametrize("step, core_count", [("cpu", 1), ("cpu", 6), ("gpu", 1)])
 def test_a_step_descends_the_pairwise_loss_with_offset_and_weight_decay(
     model, loss, step, core_count, monkeypatch
 ):
     monkeypatch.setattr(device, "is_gpu", lambda: step == "gpu")
     monkeypatch.setattr(parallel, "count_cores", lambda: core_count)
-    rng, children, paths, offset = np.random.default_rng(0), None, None, 1.3
+    monkeypatch.setattr(stepping, "TOP_NODES", 2)
+    rng, children, offset = np.random.default_rng(0), None, 1.3
     if loss == "hierarchical":
         children, offset = huffman.build_tree(np.array([30, 9, 8, 4, 2, 1, 1]), np.arange(7)), 0.0
-        paths = huffman.split_paths(children, top_count=2)
     ids, noise = (rng.integers(7, size=size, dtype=np.int32) for size in [(2, 2, 2, 5), (2, 2, 4)])
     parts = [Batch(ids[part], LINES.reshape(2, 2, 5), noise[part]) for part in (0, 1)]
     rows = np.float32(rng.normal(size=(14 - (children is not None), 3))).astype(float)
@@ -99,8 +97,7 @@ def test_a_step_descends_the_pairwise_loss_with_offset_and_weight_decay(
     tables = [
         Table(np.float32(part), np.full(len(part), 1e10, "f4")) for part in np.split(rows, [7])
     ]
-    stepper_type = threaded_step.ThreadedStepper if step == "threaded" else fused_step.FusedStepper
-    stepper = stepper_type(tables, paths, Objective(model, 2, 3, offset, 0.3))
+    stepper = create_stepper(tables, model, offset, 0.3, children)
     assert np.asarray(stepper.run_step(parts, 1e4)) == pytest.approx(compute_sums(), rel=1e-5)
     gradient = (rows - np.concatenate([table.rows for table in stepper.get_tables()])) / 0.1
     expected = compute_finite_differences(compute_objective, rows)
@@ -108,8 +105,7 @@ def test_a_step_descends_the_pairwise_loss_with_offset_and_weight_decay(
 
 
 @pytest.mark.parametrize("model", MODELS)
-@pytest.mark.parametrize("stepper_type", [threaded_step.ThreadedStepper, fused_step.FusedStepper])
-def test_a_row_used_once_adds_the_mean_square_of_its_gradient_before_it_moves(model, stepper_type):
+def test_a_row_used_once_adds_the_mean_square_of_its_gradient_before_it_moves(model):
     ids = np.arange(28, dtype=np.int32)
     batch = Batch(ids[:20].reshape(2, 2, 5), LINES.reshape(2, 2, 5), ids[20:].reshape(2, 4))
     rows = np.float32(np.random.default_rng(0).normal(size=(56, 3))).astype(float)
@@ -117,7 +113,7 @@ def test_a_row_used_once_adds_the_mean_square_of_its_gradient_before_it_moves(mo
         lambda: compute_reference_loss(rows[:28], rows[28:], batch, model, None, 1.3)[0], rows
     )
     tables = [Table(np.float32(part), np.full(28, 2, "f4")) for part in np.split(rows, 2)]
-    stepper = stepper_type(tables, None, Objective(model, 2, 3, 1.3, 0.0))
+    stepper = create_stepper(tables, model, 1.3, 0.0)
     stepper.run_step([batch], 0.7)
     new_rows, accumulators = map(np.concatenate, zip(*stepper.get_tables(), strict=True))
     expected = 2 + (gradient**2).mean(axis=1)
@@ -127,13 +123,15 @@ def test_a_row_used_once_adds_the_mean_square_of_its_gradient_before_it_moves(mo
     )
 
 
-def test_adagrad_adds_up_repeated_rows_and_their_squares():
-    rows, scales = np.float32([[3, 3], [5, 5], [2, 2]]), np.float32([1, 1, 2])
+@pytest.mark.parametrize("scales", [None, np.float32([3, 1, 0.5])])
+def test_adagrad_adds_up_the_changes_and_squares_of_a_repeated_row(scales):
+    rows = np.float32([[3, 3], [4, 4], [5, 5]]) / (1 if scales is None else scales[:, None])
     gradient = losses.make_gradient(np.array([2, 0, 2]), rows, scales)
-    table = jax.device_put(Table(np.zeros((3, 2)), np.full(3, 11.0)))
-    new = adagrad.update_table(table, [gradient], 0.6, adagrad.scatter_add)
-    assert new.accumulators.tolist() == [36, 11, 36]
-    np.testing.assert_allclose(new.rows[:, 0], [-0.5, 0, -0.7], rtol=1e-6)
+    table = jax.device_put(Table(np.zeros((3, 2)), np.array([9.0, 1, 16])))
+    change = jax.tree.map(lambda a: a[None], adagrad.compute_change(gradient, table[1], 0.5))
+    updated = adagrad.apply_changes(table, [[change]])
+    np.testing.assert_allclose(updated.accumulators, [9 + 16, 1, 16 + 9 + 25], rtol=1e-6)
+    np.testing.assert_allclose(updated.rows[:, 0], [-0.4, 0, -0.3 - 2.5 / 41**0.5], rtol=1e-6)
 
 
 def test_the_logistic_loss_and_its_gradient_match_jax_even_for_huge_scores():
@@ -153,7 +151,7 @@ def test_fixed_point_sums_are_accurate_and_do_not_depend_on_the_order(seed):
     scales = 10.0 ** rng.integers(-8, 8, size=(5, 1))
     values, expected = np.float32(rng.normal(size=(200, 3)) * scales[ids]), np.zeros((5, 3))
     np.add.at(expected, ids, values)
-    scatter_add, zeros = jax.jit(fused_step.scatter_add_fixed_point), np.zeros((5, 3), np.float32)
+    scatter_add, zeros = jax.jit(adagrad.scatter_add_fixed_point), np.zeros((5, 3), np.float32)
     sums = scatter_add(zeros, ids, values)
     assert np.array_equal(sums, scatter_add(zeros, ids[order], values[order]))
     np.testing.assert_allclose(sums / scales, expected / scales, atol=1e-5)

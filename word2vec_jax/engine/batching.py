@@ -17,7 +17,6 @@ MAX_BOUNDARY_OFFSET = 512  # how far a boundary between blocks may move to reach
 BUFFER_BLOCKS = 512  # blocks whose rows are shuffled together
 CHUNK_BLOCKS = 128  # blocks that are subsampled together, which keeps the temporary arrays small
 CHUNK_LINES = 1 << 20  # more than the lines in a chunk
-NOISE_WORDS = 48  # for a group; fewer give worse vectors
 
 read_lock = threading.Lock()  # threads share the position of the id file
 
@@ -55,7 +54,7 @@ def split_rows(
     stream = np.full(len(order) * (shape.length - 1) + 1, padding, np.int32)
     stream[shift : shift + len(values)] = values
     rows = sliding_window_view(stream, shape.length)[:: shape.length - 1]
-    return rows[order].reshape(-1, *shape[1:])
+    return rows[order].reshape(-1, shape.groups, shape.rows, shape.length)
 
 
 def draw_noise(cumulative: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
@@ -86,7 +85,6 @@ def generate_parts(
     # Noise from a short new text alone would push its words away from their own contexts.
     cumulative = np.cumsum(data["total_counts"] ** config.noise_exponent)
     shape = plan.shape
-    noise_count = NOISE_WORDS if config.loss == "negative" else 0
     rng = np.random.default_rng([config.seed, epoch])
     starts = rng.permutation(np.arange(-rng.integers(BLOCK_SIZE), data["length"], BLOCK_SIZE))
     buffers = np.array_split(starts, math.ceil(len(starts) / BUFFER_BLOCKS))
@@ -98,11 +96,11 @@ def generate_parts(
         part_rows = shape.groups * shape.rows
         part_count = max(math.ceil((shift + len(ids) - 1) / ((shape.length - 1) * part_rows)), 1)
         order = rng.permutation(part_count * part_rows)
-        noise = draw_noise(cumulative, part_count * shape.groups * noise_count, rng)
+        noise = draw_noise(cumulative, part_count * shape.groups * shape.noise_words, rng)
         return Batch(
             split_rows(ids, 0, shift, order, shape),
             split_rows(lines, -1, shift, order, shape),
-            noise.reshape(part_count, shape.groups, noise_count),
+            noise.reshape(part_count, shape.groups, shape.noise_words),
         )
 
     for number, buffer in enumerate(parallel.map_with_prefetch(load_buffer, range(len(buffers)))):
@@ -114,10 +112,6 @@ def generate_steps(
     data: Word2VecData, config: Config, plan: Plan, epoch: int
 ) -> Iterator[tuple[list[Batch], float]]:
     """Yield the parts of each step, with the fraction of the epoch that precedes it."""
-    part_count = plan.shape.parts
-    for step in itertools.batched(
-        generate_parts(data, config, plan, epoch), part_count, strict=False
-    ):
-        parts, (first, fraction) = [part for part, _ in step], step[0]
-        padding = first._replace(lines=np.full_like(first.lines, -1))  # every step has one shape
-        yield parts + [padding] * (part_count - len(parts)), fraction
+    parts = generate_parts(data, config, plan, epoch)
+    for step in itertools.batched(parts, plan.shape.parts, strict=False):
+        yield [part for part, _ in step], step[0][1]

@@ -7,7 +7,6 @@ faster than jax.grad; docs/word2vec.md derives it.
 Shapes: R rows of L tokens, in G groups; vectors of D numbers; K output vectors for each token.
 """
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import jax
@@ -18,39 +17,31 @@ from jax import Array
 from word2vec_jax.engine import batching
 from word2vec_jax.engine.types import Batch, Objective, TreePaths
 
-type Shards = Sequence[Array]  # a table whose row i is shards[i % len(shards)][i // len(shards)]
-
 
 class Gradient(NamedTuple):
     """Row ids[i, k] of a table receives scales[i, k] * rows[i]. Those of a repeated id add up."""
 
     ids: Array  # (n, K)
-    scales: Array  # (n, K)
     rows: Array  # (n, D)
-    squares: Array  # (n, K): the mean square of what each id receives, for Adagrad
+    scales: Array | None = None  # (n, K), or None if K is 1
 
 
-def make_gradient(ids: Array, rows: Array, scales: Array | float = 1.0) -> Gradient:
+def make_gradient(ids: Array, rows: Array, scales: Array | None = None) -> Gradient:
     rows = rows.reshape(-1, rows.shape[-1])
-    ids, scales = (a.reshape(len(rows), -1) for a in (ids, jnp.full(ids.shape, scales, rows.dtype)))
-    return Gradient(ids, scales, rows, scales**2 * (rows * rows).mean(axis=1, keepdims=True))
+    ids = ids.reshape(len(rows), -1)
+    return Gradient(ids, rows, None if scales is None else scales.reshape(ids.shape))
 
 
 def add_weight_decay(gradient: Gradient, vectors: Array, is_used: Array, decay: float) -> Gradient:
     """Add the gradient of decay / 2 * |vector|**2 for each vector that is part of an example."""
-    penalty = jnp.where(is_used[..., None], decay * vectors, 0).reshape(gradient.rows.shape)
-    return make_gradient(gradient.ids, gradient.scales * gradient.rows + penalty)
+    ids, rows, scales = gradient
+    penalty = jnp.where(is_used[..., None], decay * vectors, 0).reshape(rows.shape)
+    return Gradient(ids, (rows if scales is None else scales * rows) + penalty)
 
 
-def gather(table: Shards, ids: Array) -> Array:
+def gather(table: Array, ids: Array) -> Array:
     """Look rows up without bounds checks: batching.py and huffman.py produce only valid ids."""
-    indices = ids.astype(jnp.uint32) // len(table)
-    rows = table[0].at[indices].get(mode="promise_in_bounds")
-    for number, shard in enumerate(table[1:], 1):
-        is_owner = ids % len(table) == number
-        shard_rows = shard.at[indices * is_owner].get(mode="promise_in_bounds")
-        rows = jnp.where(is_owner[..., None], shard_rows, rows)
-    return rows
+    return table.at[ids.astype(jnp.uint32)].get(mode="promise_in_bounds")
 
 
 def compute_logistic_loss(
@@ -81,7 +72,7 @@ def compute_pairwise_loss(
 
 
 def compute_target_loss(
-    table: Shards, ids: Array, signs: Array, h: Array, targets: Array, objective: Objective
+    table: Array, ids: Array, signs: Array, h: Array, targets: Array, objective: Objective
 ) -> tuple[Array, Gradient, Array]:
     """The loss on each token's own output vectors, table[ids], whose labels are the signs."""
     outputs = gather(table, ids)  # (R, L, K, D)
@@ -97,7 +88,7 @@ def compute_target_loss(
 
 
 def compute_negative_sampling_loss(
-    table: Shards, ids: Array, h: Array, targets: Array, noise: Array, objective: Objective
+    table: Array, ids: Array, h: Array, targets: Array, noise: Array, objective: Objective
 ) -> tuple[Array, list[Gradient], Array]:
     """Label the targets 1, and label 0 the noise words (G, S) that each group of rows shares."""
     (G, S), ids = noise.shape, ids[..., None]
@@ -116,13 +107,13 @@ def compute_negative_sampling_loss(
 
 
 def compute_hierarchical_loss(
-    table: Shards, ids: Array, h: Array, targets: Array, paths: TreePaths, objective: Objective
+    table: Array, ids: Array, h: Array, targets: Array, paths: TreePaths, objective: Objective
 ) -> tuple[Array, list[Gradient], Array]:
     """Label each node on the path from the root to a target with the branch that the path takes.
 
     All paths run through the same few top nodes, so these take one product with all of h.
     """
-    nodes, signs, top_signs = (gather([array], ids) for array in paths)
+    nodes, signs, top_signs = (gather(array, ids) for array in paths)
     loss, gradient, d_h = compute_target_loss(table, nodes, signs, h, targets, objective)
     top_ids = jnp.arange(top_signs.shape[-1], dtype=np.int32)[None]
     apply_targets = jnp.matmul if objective.model == "skipgram" else jnp.multiply
@@ -137,7 +128,7 @@ def compute_hierarchical_loss(
 
 @jax.default_matmul_precision("float32")  # a GPU would round the factors to about three digits
 def compute_gradients(
-    vectors: Shards, outputs: Shards, paths: TreePaths | None, batch: Batch, objective: Objective
+    vectors: Array, outputs: Array, paths: TreePaths | None, batch: Batch, objective: Objective
 ) -> tuple[Array, tuple[list[Gradient], list[Gradient]]]:
     """Return a batch's [summed loss, number of examples], and the gradients of the two tables."""
     L = batch.ids.shape[-1]

@@ -1,7 +1,7 @@
-"""Follow a run: sum an epoch's loss, show its progress, and detect divergence."""
+"""Follow a run: show its progress, average an epoch's loss, and detect a failure."""
 
 import itertools
-from typing import Any, Self
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -9,51 +9,41 @@ from word2vec_jax import divergence, progress_bars
 from word2vec_jax.engine import huffman
 from word2vec_jax.engine.types import Config, Plan, Table, Word2VecData
 
-STEPS_PER_CHECK = 32  # between checks of the loss, each of which waits for a GPU
+
+def show_progress[T](
+    steps: Iterable[tuple[T, float]], data: Word2VecData, config: Config, epoch: int
+) -> Iterator[tuple[T, float]]:
+    """Pass on an epoch's steps. The bar counts the words up to the end of the run."""
+    word_count = int(data["counts"].sum())
+    total = word_count * (config.epochs - epoch + 1)
+    with progress_bars.create_progress_bar(f"Epoch {epoch}", total) as bar:
+        for step, epoch_fraction in steps:
+            bar.update(int(epoch_fraction * word_count) - bar.n)
+            yield step, epoch_fraction
 
 
-class EpochMonitor:
-    def __init__(self, data: Word2VecData, config: Config, epoch: int) -> None:
-        self.settings = f"min_count={data['settings'].min_count} and sample={config.sample:.3g}"
-        self.word_count = int(data["counts"].sum())
-        remaining = self.word_count * (config.epochs - epoch + 1)  # so the bar shows the run's end
-        self.bar = progress_bars.create_progress_bar(f"Epoch {epoch}", remaining)
-        self.sums, self.pending = np.zeros(2), list[Any]()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.bar.close()
-
-    def record_step(self, sums: Any, epoch_fraction: float) -> None:
-        """sums: the step's summed loss and its number of examples."""
-        self.pending.append(sums)
-        if len(self.pending) == STEPS_PER_CHECK:
-            self.add_pending_sums()
-            self.bar.update(int(epoch_fraction * self.word_count) - self.bar.n)
-
-    def add_pending_sums(self) -> None:
-        self.sums += np.array(self.pending, np.float64).sum(axis=0)
-        self.pending.clear()
-        divergence.check_finite(self.sums)
-
-    def compute_mean_loss(self, earlier_losses: list[float]) -> float:
-        self.add_pending_sums()
-        loss, example_count = self.sums
-        if earlier_losses and not example_count:  # subsampling can empty an epoch of a few lines
-            return earlier_losses[-1]
-        remedy = "lower --min-count or raise --sample"
-        divergence.check_pair_count(example_count, self.settings, remedy)
-        return float(loss / example_count)
-
-
-def check_convergence(losses: list[float], tables: list[Table], config: Config, plan: Plan) -> None:
-    """Compare the last loss with that of an example when all output vectors are zero."""
+def compute_untrained_loss(config: Config, plan: Plan) -> float:
+    """The loss of an example when all output vectors are zero."""
     if plan.children is None:
-        noise_loss = config.negative * np.logaddexp(0, -config.offset)
-        untrained_loss = np.logaddexp(0, config.offset) + noise_loss
-    else:
-        node_counts = huffman.sum_node_weights(plan.children, plan.kept_counts)
-        untrained_loss = np.log(2) * node_counts.sum() / plan.kept_counts.sum()
+        return np.logaddexp(0, config.offset) + config.negative * np.logaddexp(0, -config.offset)
+    node_counts = huffman.sum_node_weights(plan.children, plan.kept_counts)
+    return np.log(2) * node_counts.sum() / plan.kept_counts.sum()
+
+
+def compute_mean_loss(sums: np.ndarray, losses: list[float], config: Config, plan: Plan) -> float:
+    """An epoch that subsampling leaves without examples changes nothing, and so not the loss."""
+    loss_sum, example_count = sums
+    if example_count:
+        return float(loss_sum / example_count)
+    return losses[-1] if losses else float(compute_untrained_loss(config, plan))
+
+
+def check_result(
+    losses: list[float], tables: list[Table], data: Word2VecData, config: Config, plan: Plan
+) -> None:
+    """Reject a finished run that had no example in any epoch, or that diverged."""
+    untrained_loss = compute_untrained_loss(config, plan)
+    settings = f"min_count={data['settings'].min_count} and sample={config.sample:.3g}"
+    has_examples = any(loss != untrained_loss for loss in losses)
+    divergence.check_pair_count(has_examples, settings, "lower --min-count or raise --sample")
     divergence.check_convergence(losses, untrained_loss, *itertools.chain(*tables))

@@ -27,7 +27,7 @@ def init_table(step_counts: np.ndarray, prior_counts: np.ndarray, config: Config
 
 def init_tables(data: Word2VecData, config: Config, plan: Plan) -> list[Table]:
     """Small input vectors and zero output vectors, or those of the initial model."""
-    step_counts = plan.kept_counts / plan.kept_counts.sum() * np.prod(plan.shape)
+    step_counts = plan.kept_counts / plan.kept_counts.sum() * np.prod(plan.shape[:4])
     prior_counts = data["total_counts"] - data["counts"]
     inputs = init_table(step_counts, prior_counts, config)
     if plan.children is not None:

@@ -6,9 +6,11 @@ from word2vec_jax.engine import huffman
 from word2vec_jax.engine.types import Config, Plan, StepShape, Word2VecData
 
 GROUP_TOKENS = 128  # tokens that share their noise words
-PART_TOKENS = {"negative": 2048, "hierarchical": 1024}  # one core's task, which fits its cache
-STEP_PARTS = 8  # parts in a full step at up to 100 dimensions; larger steps give worse vectors
-MIN_EPOCH_STEPS, MIN_RUN_STEPS = 10, 400  # a small corpus gets small steps, so as to get many
+NOISE_WORDS = 48  # for a group; fewer give worse vectors
+PART_TOKENS = 512  # tokens that a core computes at a time, which fit its cache
+STEP_TOKENS = {"negative": 16_384, "hierarchical": 8192}
+MIN_EPOCH_STEPS, MIN_RUN_STEPS = 10, 400  # a small corpus gets smaller steps, so as to get many
+LONG_RUN_STEPS, MAX_STEP_GROWTH = 1200, 4  # a large one gets larger steps, so as to use more cores
 
 
 def get_keep_probabilities(counts: np.ndarray, sample: float) -> np.ndarray:
@@ -17,19 +19,29 @@ def get_keep_probabilities(counts: np.ndarray, sample: float) -> np.ndarray:
     return np.minimum(np.sqrt(ratio) + ratio, 1) if sample else np.ones(len(counts))
 
 
+def get_dim_factor(dim: int) -> float:
+    """Above 100 dimensions, noise costs more and helps less, and a lower rate is enough."""
+    return float(np.clip((dim / 100) ** 0.37, 1, 1.5))
+
+
 def choose_step_shape(kept_counts: np.ndarray, window: int, config: Config) -> StepShape:
     """The shape follows from the corpus alone, so the result is the same on any number of cores."""
+    run_tokens = kept_counts.sum() * max(config.epochs, 1)
+    growth = np.clip(run_tokens / LONG_RUN_STEPS // STEP_TOKENS["negative"], 1, MAX_STEP_GROWTH)
+    limits = kept_counts.sum() / MIN_EPOCH_STEPS, run_tokens / MIN_RUN_STEPS
+    tokens = min(STEP_TOKENS[config.loss] * growth, *limits)
+    parts = int(np.ceil(tokens / PART_TOKENS))
+
     length = max(3 * window + 1, 8)
     if config.model == "cbow":  # longer rows cut fewer contexts, and cost CBOW little
         length *= 2
     # A noise word's update grows with negative, so above 5 fewer tokens share it.
-    rows = max(int(GROUP_TOKENS * min(5 / config.negative, 1) ** 0.5 / length), 1)
-    tokens = kept_counts.sum() * min(1 / MIN_EPOCH_STEPS, max(config.epochs, 1) / MIN_RUN_STEPS)
-    divisor = np.clip((config.dim / 100) ** 0.5, 1, 2)  # longer vectors get more, smaller parts
-    part_tokens = PART_TOKENS[config.loss] / divisor
-    parts = min(int(np.ceil(tokens / part_tokens)), round(STEP_PARTS * divisor))
-    groups = min(tokens / parts, part_tokens) / (rows * length)
-    return StepShape(parts, max(int(groups), 1), rows, length)
+    dim_factor = get_dim_factor(config.dim)
+    group_tokens = GROUP_TOKENS * dim_factor**2 * min(5 / config.negative, 1) ** 0.5
+    part_rows = max(int(max(tokens / parts, group_tokens) / length), 1)
+    groups = min(max(round(part_rows * length / group_tokens), 1), part_rows)
+    noise_words = round(NOISE_WORDS / dim_factor) if config.loss == "negative" else 0
+    return StepShape(parts, groups, part_rows // groups, length, noise_words)
 
 
 def choose_tree(data: Word2VecData, kept_counts: np.ndarray) -> np.ndarray:

@@ -71,6 +71,7 @@ class StepShape(NamedTuple):
     groups: int  # in a part
     rows: int  # in a group
     length: int  # tokens in a row
+    noise_words: int  # for a group
 
 
 class Plan(NamedTuple):

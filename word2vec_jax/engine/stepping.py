@@ -1,0 +1,105 @@
+"""A training step: each core computes the changes of some parts, and then the tables receive them.
+
+A part's arithmetic and the order of the additions do not depend on the number of cores, so neither
+does the result.
+"""
+
+import functools
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import jax
+import numpy as np
+from jax import Array
+
+from word2vec_jax import device, divergence
+from word2vec_jax.engine import adagrad, huffman, losses, parallel
+from word2vec_jax.engine.types import Batch, Config, Objective, Plan, Table, TreePaths
+
+TOP_NODES = 32  # tree nodes that are scored for every token, and so need no lookup
+
+
+def compute_part(
+    objective: Objective, tables: list[Table], paths: TreePaths | None, lr: Array, part: Batch
+) -> tuple[Array, list[list[adagrad.Change]]]:
+    """Return [the summed loss, the number of examples], and each table's changes."""
+    vectors, outputs = (table.rows for table in tables)
+    sums, gradients = losses.compute_gradients(vectors, outputs, paths, part, objective)
+    return sums, [
+        [adagrad.compute_change(gradient, table.accumulators, lr) for gradient in table_gradients]
+        for table, table_gradients in zip(tables, gradients, strict=True)
+    ]
+
+
+def compute_task(compute: Callable, buffers: Any, parts: Batch, count: Array, *state: Any) -> Any:
+    """Stack the results of count parts, in the buffers of the last step's results.
+
+    A CPU takes one part at a time, so that a task allocates little. Many allocators return a large
+    block to the system after each use, and then take a page fault for each of its pages.
+    """
+    if device.is_gpu():
+        return jax.vmap(partial(compute, *state))(parts)
+
+    def store_part(index: Array, buffers: Any) -> Any:
+        results = compute(*state, jax.tree.map(lambda array: array[index], parts))
+        return jax.tree.map(lambda buffer, result: buffer.at[index].set(result), buffers, results)
+
+    return jax.lax.fori_loop(
+        0, count, store_part, buffers
+    )  # a constant count of 1 would be inlined
+
+
+@functools.lru_cache(4)
+def compile_step(objective: Objective, *shapes: object) -> tuple[Callable, Callable, Callable]:
+    """JAX keeps a function's programs for as long as it lives, so each run gets new functions."""
+    compute = jax.jit(partial(compute_part, objective))
+    jit = partial(jax.jit, donate_argnums=0, compiler_options=device.get_compiler_options())
+    return compute, jit(partial(compute_task, compute)), jit(partial(adagrad.apply_changes))
+
+
+class Stepper:
+    def __init__(self, tables: list[Table], window: int, config: Config, plan: Plan) -> None:
+        """The stepper copies the tables."""
+        paths = None if plan.children is None else huffman.split_paths(plan.children, TOP_NODES)
+        self.tables, self.paths = jax.device_put((tables, paths), may_alias=False)
+        core_count = 1 if device.is_gpu() else parallel.count_cores()
+        self.task_size = math.ceil(plan.shape.parts / core_count)
+        self.task_count = math.ceil(plan.shape.parts / self.task_size)
+        # A NumPy scalar would make JAX compute in float64 under JAX_ENABLE_X64.
+        constants = int(config.negative), float(config.offset), float(config.weight_decay)
+        shapes = tables[0].rows.shape, plan.shape, device.is_gpu()
+        functions = compile_step(Objective(config.model, window, *constants), *shapes)
+        self.compute_part, self.compute_task, self.apply_changes = functions
+        self.pool = parallel.create_pool()  # its threads exit when it is garbage-collected
+        self.results: list[Any] = []
+
+    def run_tasks(self, function: Callable, *iterables: Any) -> list[Any]:
+        if self.task_count == 1:
+            return list(map(function, *iterables, strict=True))
+        return list(self.pool.map(lambda *task: jax.block_until_ready(function(*task)), *iterables))
+
+    def run_step(self, parts: list[Batch], lr: float) -> np.ndarray:
+        """Return the step's summed loss and its number of examples."""
+        state, size = (self.tables, self.paths, np.float32(lr)), self.task_size
+        if not self.results:
+            shapes = jax.eval_shape(self.compute_part, *state, parts[0])
+            zeros = jax.tree.map(lambda array: np.zeros((size, *array.shape), array.dtype), shapes)
+            self.results = jax.device_put([zeros] * self.task_count, may_alias=False)
+        padding = parts[0]._replace(lines=np.full_like(parts[0].lines, -1))
+        parts = parts + [padding] * (size * self.task_count - len(parts))
+
+        def run_task(buffers: Any, start: int) -> Any:
+            stacked = Batch(*map(np.array, zip(*parts[start : start + size], strict=True)))
+            return self.compute_task(buffers, stacked, np.int32(size), *state)
+
+        self.results = self.run_tasks(run_task, self.results, range(0, len(parts), size))
+        sums, changes = zip(*self.results, strict=True)
+        self.tables = self.run_tasks(self.apply_changes, self.tables, zip(*changes, strict=True))
+        total = np.concatenate(sums).sum(axis=0, dtype=np.float64)
+        divergence.check_finite(total)
+        return total
+
+    def get_tables(self) -> list[Table]:
+        return jax.device_get(self.tables)
