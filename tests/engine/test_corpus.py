@@ -1,5 +1,6 @@
 """From a corpus to word2vec's batches: word ids, phrases, subsampling and noise."""
 
+import io
 import itertools
 import math
 from collections import Counter
@@ -129,6 +130,7 @@ def test_phrases_match_a_loop_over_the_lines(seed, chunk_ids, passes):
         expected = list(join_reference(expected))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(corpus, "CHUNK_IDS", chunk_ids)
+        patch.setattr(phrases, "MAX_RANGES", 5)
         assert read_lines(lines, phrases=passes) == expected != lines
     with word2vec.read(lines, min_count=1, phrases=passes) as data:
         assert [phrases.join_words(line, data["phrases"]) for line in lines] == expected
@@ -245,3 +247,18 @@ def test_each_noise_word_is_drawn_within_one_of_its_expected_count(weights, coun
     words = batching.draw_noise(np.cumsum(weights), count, np.random.default_rng(seed))
     expected = np.array(weights) / sum(weights) * count
     assert abs(np.bincount(words, minlength=len(weights)) - expected).max() < 1
+
+
+def test_the_seeks_of_phrase_counting_grow_linearly_with_the_chunks(monkeypatch):
+    class CountingFile(io.BytesIO):
+        seek_count = 0
+
+        def seek(self, position):
+            self.seek_count += 1
+            return super().seek(position)
+
+    monkeypatch.setattr(phrases, "MAX_RANGES", 4)
+    chunks, file = [np.arange(9, dtype=np.int32)] * 50, CountingFile()
+    results = list(phrases.count_pairs(chunks, 50, np.ones(9, bool), file))
+    assert np.concatenate([counts for _, counts in results]).tolist() == [50] * 8
+    assert file.seek_count == 4 * 50

@@ -1,6 +1,6 @@
 """Find collocations such as new_york by their normalized pointwise mutual information (NPMI).
 
-A pair of ids is one 64-bit key. Counting is exact in bounded memory: each chunk's distinct keys go
+A pair of ids is one 64-bit key. Counting is exact, in little memory: each chunk's distinct keys go
 to a temporary file in sorted order, and are then merged one range of keys at a time.
 """
 
@@ -18,6 +18,7 @@ from word2vec_jax.errors import InputError
 
 MIN_NPMI = 0.5
 MIN_PAIR_COUNT = 5
+MAX_RANGES = 256  # each takes a seek and an offset for each chunk
 # HASH_FACTOR spreads the keys evenly over ranges. It is odd, and so invertible modulo 2**64.
 INVERSE_HASH_FACTOR = np.uint64(pow(int(HASH_FACTOR), -1, 2**64))
 
@@ -34,7 +35,8 @@ def count_pairs(
     chunks: Iterable[np.ndarray], chunk_count: int, is_frequent: np.ndarray, spill_file: IO[bytes]
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Yield the keys and counts of adjacent frequent words. Chunks overlap by one id."""
-    boundaries = np.arange(chunk_count, dtype=np.uint64) * np.uint64((2**64 - 1) // chunk_count)
+    range_count = min(chunk_count, MAX_RANGES)
+    boundaries = np.arange(range_count, dtype=np.uint64) * np.uint64((2**64 - 1) // range_count)
 
     def count_chunk(ids: np.ndarray) -> np.ndarray:
         frequent = is_frequent.take(ids)
@@ -59,7 +61,7 @@ def count_pairs(
         starts = np.append(np.searchsorted(rows[:, 0], boundaries), len(rows))
         offsets.append(spill_file.tell() + 16 * starts)
         spill_file.write(rows.tobytes())
-    return parallel.map_with_prefetch(merge_range, map(read_range, range(chunk_count)))
+    return parallel.map_with_prefetch(merge_range, map(read_range, range(range_count)))
 
 
 def score_pairs(
