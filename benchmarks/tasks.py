@@ -19,7 +19,7 @@ from benchmarks import timing
 from word2vec_jax.engine import batching, config, parallel, parameters, planning, stepping
 from word2vec_jax.engine.types import Word2VecData
 
-CORE_COUNTS = (2, 4, 8, 16, 32)
+CORE_COUNTS = (2, 8, 16, 32)
 
 
 class TimedStepper(stepping.Stepper):

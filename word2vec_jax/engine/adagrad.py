@@ -34,9 +34,13 @@ def apply_changes(table: Table, tasks: Sequence[list[Change]]) -> Table:
         values = part.scales[..., None] * part.rows[:, None]  # (n, K, D)
         return add(rows, part.ids.ravel(), values.reshape(-1, rows.shape[1])), None
 
-    rows, accumulators = table
-    for change, squares in itertools.chain(*zip(*tasks, strict=True)):
-        accumulators = add(accumulators, change.ids.ravel(), squares.ravel())
+    changes, squares = zip(*itertools.chain(*zip(*tasks, strict=True)), strict=True)
+    ids = jnp.concatenate([change.ids for change in changes], axis=None)
+    rows, accumulators = (
+        table.rows,
+        add(table.accumulators, ids, jnp.concatenate(squares, axis=None)),
+    )
+    for change in changes:
         if change.scales is None:
             rows = add(rows, change.ids.ravel(), change.rows.reshape(-1, rows.shape[1]))
         else:  # a part at a time, so that its values stay in the cache
