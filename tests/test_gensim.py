@@ -14,7 +14,7 @@ import explore
 import word2vec
 import wordscores
 from benchmarks import peer
-from word2vec_jax.engine import corpus, phrases
+from word2vec_jax.engine import id_file, phrases
 
 pytestmark = pytest.mark.skipif(not peer.VENV.exists(), reason=peer.MISSING)
 CONTENTS = "kv.index_to_key, kv.vectors.tolist()"
@@ -103,8 +103,8 @@ def test_phrases_their_scores_and_the_joined_text_agree_with_gensim():
     expected, joined = json.loads(subprocess.check_output([peer.PYTHON, "-c", code]))
     with word2vec.read(path, min_count=1, tokenized=True) as data:
         words, index = [*data["Word2Idx"], ""], data["index"]
-        counts = corpus.count_ids(data["file"], len(index))
-        chunks, scores = corpus.read_ids(data["file"], overlap=1), {}
+        counts = id_file.count_ids(data["file"], len(index))
+        chunks, scores = id_file.read_ids(data["file"], overlap=1), {}
         for keys, pair_counts in phrases.count_pairs(chunks, 3, counts >= 5, io.BytesIO()):
             npmi = phrases.score_pairs(keys, pair_counts, counts, counts.sum())
             for a, b, score in zip(*phrases.split_keys(keys), npmi, strict=True):

@@ -340,7 +340,7 @@ def test_a_table_without_a_header_is_read_only_as_plain_text(trainer, run_comman
 def test_words_that_never_have_a_neighbour_are_shown(trainer, run_command, monkeypatch):
     notes = []
     monkeypatch.setattr(command, "print_diagnostic", lambda kind, message: notes.append(message))
-    monkeypatch.setattr("word2vec_jax.engine.corpus.CHUNK_IDS", 3)
+    monkeypatch.setattr("word2vec_jax.engine.id_file.CHUNK_IDS", 3)
     text = TEXT + "".join(f"hermit\none\nrare{n} monk\n" for n in range(5))
     flags = ["--min-count", 5, "--epochs", 0, "--save", "m.npz"]
     run_command(trainer, write_file("text.txt", text), *flags)

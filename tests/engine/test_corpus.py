@@ -16,7 +16,7 @@ from scipy.stats import chisquare
 import dataprocessing
 import explore
 import word2vec
-from word2vec_jax.engine import batching, corpus, phrases, planning, prediction, word_ids
+from word2vec_jax.engine import batching, id_file, phrases, planning, prediction, word_ids
 from word2vec_jax.engine.types import Config, StepShape
 from word2vec_jax.errors import InputError
 from word2vec_jax.formats import compression
@@ -83,7 +83,7 @@ def test_invalid_sentences_are_rejected(sentences):
 @pytest.mark.parametrize("sentence", ["a b c d e " * 10, list("abcde") * 10], ids=type)
 def test_memory_does_not_grow_with_the_length_of_an_iterable(sentence, monkeypatch):
     monkeypatch.setattr(line_handling, "PIECE_LENGTH", 10_000)
-    monkeypatch.setattr(corpus, "CHUNK_IDS", 10_000)
+    monkeypatch.setattr(id_file, "CHUNK_IDS", 10_000)
 
     def read(count):
         with word2vec.read(itertools.repeat(sentence, count)) as data:
@@ -129,7 +129,7 @@ def test_phrases_match_a_loop_over_the_lines(seed, chunk_ids, passes):
     for _ in range(passes):
         expected = list(join_reference(expected))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(corpus, "CHUNK_IDS", chunk_ids)
+        patch.setattr(id_file, "CHUNK_IDS", chunk_ids)
         patch.setattr(phrases, "MAX_RANGES", 5)
         assert read_lines(lines, phrases=passes) == expected != lines
     with word2vec.read(lines, min_count=1, phrases=passes) as data:

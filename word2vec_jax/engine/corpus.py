@@ -6,23 +6,22 @@ import itertools
 import os
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 
-from word2vec_jax import argument_checks, progress_bars, queries
-from word2vec_jax.engine import migration, parallel, phrases, word_ids
+from word2vec_jax import argument_checks, queries
+from word2vec_jax.engine import id_file, migration, parallel, phrases, word_ids
 from word2vec_jax.engine.types import Phrases, ReadSettings, Word2VecData
-from word2vec_jax.engine.word_ids import LINE_END, WordIds
+from word2vec_jax.engine.word_ids import WordIds
 from word2vec_jax.errors import InputError
 from word2vec_jax.schemas import Corpus, StrPath, Word2VecModel
 from word2vec_jax.text import line_handling, sources, vocabulary
 
 type WordSplitter = Callable[[str, bool], list[str]]  # split_words(text, tokenized)
 
-CHUNK_IDS = 1 << 19  # ids that are processed at a time
 FULL_DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
@@ -60,60 +59,13 @@ def encode_corpus(
             yield from encode(line_handling.split_texts(texts, settings.paragraphs))
 
 
-@contextmanager
-def create_scratch_file(directory: StrPath | None) -> Iterator[IO[bytes]]:
-    """An unnamed file, which the operating system removes even if the process is killed."""
-    file = tempfile.TemporaryFile(dir=directory)  # noqa: SIM115
-    try:
-        yield file
-    finally:
-        with suppress(OSError):  # on a full disk, closing would fail again and hide the first error
-            file.close()
-
-
-def write_ids(file: IO[bytes], chunks: Iterable[np.ndarray], label: str) -> None:
-    """Write the ids with exactly one LINE_END before and after each line."""
-    previous = -1
-    boundary = [np.array([LINE_END], np.int32)]
-    with progress_bars.create_progress_bar(label, None) as bar:
-        for ids in filter(len, itertools.chain(boundary, chunks, boundary)):
-            is_word = ids != LINE_END
-            file.write(ids[is_word | np.append(previous != LINE_END, is_word[:-1])].data)
-            previous = ids[-1]
-            bar.update(len(ids))
-    file.flush()
-
-
-def read_ids(file: IO[bytes], overlap: int = 0) -> Iterator[np.ndarray]:
-    for start in range(0, file.seek(0, os.SEEK_END) - 4 * overlap, 4 * CHUNK_IDS):
-        file.seek(start)
-        yield np.frombuffer(file.read(4 * (CHUNK_IDS + overlap)), np.int32)
-
-
-def count_ids(file: IO[bytes], id_count: int) -> np.ndarray:
-    counts = np.zeros(id_count, np.int64)
-    for ids in read_ids(file):
-        np.add.at(counts, ids, 1)
-    counts[LINE_END] = 0
-    return counts
-
-
-def count_isolated(chunks: Iterable[np.ndarray], is_kept: np.ndarray) -> np.ndarray:
-    """How often each id is the only kept word of its line."""
-    counts, kept = np.zeros(len(is_kept), np.int64), np.zeros(0, np.int32)
-    is_kept[LINE_END] = True
-    for ids in chunks:
-        kept = np.concatenate([kept[-2:], ids[is_kept.take(ids)]])
-        line_ends = np.flatnonzero(kept == LINE_END)
-        np.add.at(counts, kept[line_ends[1:][np.diff(line_ends) == 2] - 1], 1)
-    return counts
-
-
 def find_phrase_pairs(file: IO[bytes], ids: WordIds, directory: StrPath | None) -> list[Any]:
-    counts, words = count_ids(file, len(ids)), list(ids)
-    chunk_count = 1 + file.seek(0, os.SEEK_END) // (4 * CHUNK_IDS)
-    with create_scratch_file(directory) as spill_file:
-        pairs = phrases.find_phrases(read_ids(file, overlap=1), chunk_count, counts, spill_file)
+    counts, words = id_file.count_ids(file, len(ids)), list(ids)
+    chunk_count = 1 + file.seek(0, os.SEEK_END) // (4 * id_file.CHUNK_IDS)
+    with id_file.create_scratch_file(directory) as spill_file:
+        pairs = phrases.find_phrases(
+            id_file.read_ids(file, overlap=1), chunk_count, counts, spill_file
+        )
         return [(words[first], words[second]) for first, second in sorted(pairs)]
 
 
@@ -122,7 +74,9 @@ def join_phrases(
 ) -> None:
     words = [*(a, b, f"{a}_{b}") for a, b in pairs if a in ids and b in ids]
     triples = ids.look_up(words).reshape(-1, 3)
-    write_ids(output, phrases.join_ids(read_ids(file, overlap=1), triples), "Joining phrases")
+    id_file.write_ids(
+        output, phrases.join_ids(id_file.read_ids(file, overlap=1), triples), "Joining phrases"
+    )
 
 
 def select_vocabulary(
@@ -146,7 +100,7 @@ def build_data(
     settings: ReadSettings,
     model: Word2VecModel | None,
 ) -> Word2VecData:
-    counts = count_ids(file, len(ids))
+    counts = id_file.count_ids(file, len(ids))
     disk_ids, words = select_vocabulary(ids, counts, settings, model), list(ids)
     first_counts = dict(zip(words[1:2000], counts[1:2000].tolist(), strict=False))
     counts = np.pad(counts, (0, len(ids) - len(counts)))
@@ -154,13 +108,14 @@ def build_data(
     index = np.full(len(ids), -1, np.int32)
     index[disk_ids] = np.arange(len(disk_ids))
 
-    prior_counts = model["counts"] if model else np.zeros(0, np.int64)
+    total_counts, prior_V = counts[disk_ids], len(model["words"]) if model else 0
     digest = hashlib.sha256("\n".join(words)[1:].encode())  # LINE_END counts as an empty word
-    chunks = parallel.run_in_background(digest.update, read_ids(file))
-    is_isolated = count_isolated(chunks, index >= 0)[disk_ids] == counts[disk_ids]
-    isolated_ids = disk_ids[len(prior_counts) :][is_isolated[len(prior_counts) :]]
+    chunks = parallel.run_in_background(digest.update, id_file.read_ids(file))
+    is_isolated = id_file.count_isolated(chunks, index >= 0)[disk_ids] == counts[disk_ids]
+    isolated_ids = disk_ids[prior_V:][is_isolated[prior_V:]]
     vocabulary.warn_of_isolated_words([words[i] for i in isolated_ids], len(disk_ids))
     if model:
+        total_counts[:prior_V] += model["counts"].astype(np.int64)
         digest.update(np.ascontiguousarray(model["vectors"]).data)
     return Word2VecData(
         Word2Idx=queries.build_index(words[disk_id] for disk_id in disk_ids.tolist()),
@@ -175,8 +130,7 @@ def build_data(
         digest=digest.hexdigest(),
         phrases=phrase_pairs,
         initial_model=model,
-        total_counts=counts[disk_ids]
-        + np.pad(prior_counts, (0, len(disk_ids) - len(prior_counts))),
+        total_counts=total_counts,
         settings=settings,
     )
 
@@ -194,12 +148,12 @@ def open_corpus(
     phrase_pairs += [{} for _ in range(settings.phrases - len(phrase_pairs))]
     with ExitStack() as stack:
         try:
-            file, ids = stack.enter_context(create_scratch_file(directory)), WordIds()
-            write_ids(file, encode_corpus(corpus, ids, split_words, settings), "Reading")
+            file, ids = stack.enter_context(id_file.create_scratch_file(directory)), WordIds()
+            id_file.write_ids(file, encode_corpus(corpus, ids, split_words, settings), "Reading")
             for number, pairs in enumerate(phrase_pairs):
                 if number < settings.phrases:
                     pairs |= dict.fromkeys(find_phrase_pairs(file, ids, directory))
-                output = stack.enter_context(create_scratch_file(directory))
+                output = stack.enter_context(id_file.create_scratch_file(directory))
                 join_phrases(file, ids, pairs, output)
                 file.close()
                 file = output
