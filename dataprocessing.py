@@ -115,9 +115,9 @@ def training_arrays(data: CbowData) -> tuple[np.ndarray, np.ndarray]:
 def main() -> None:
     args = flags.parse_corpus_args(__doc__, {}, text_options=prepare)
     data = prepare(args.corpus, **args.text_options)
-    x_train, y_train = rows(data, slice(None))
-    print(f"V = {len(data['Word2Idx'])}, N = {len(data['centers'])}")
-    print(f"x_train: {x_train.shape}, y_train: {y_train.shape}")
+    N, V = len(data["centers"]), len(data["Word2Idx"])
+    print(f"V = {V}, N = {N}")
+    print(f"x_train: {N, V}, y_train: {N, V}")
     reports.print_windows(data)
 
 
