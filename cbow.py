@@ -117,9 +117,12 @@ def load(path: StrPath) -> CbowModel:
 
 @command.wrap_main
 def main() -> None:
-    defaults = {"dim": DIM, "batch_size": BATCH_SIZE}
     args = flags.parse_corpus_args(
-        __doc__, defaults, text_options=dataprocessing.prepare, training_options=train
+        __doc__,
+        {"dim": DIM, "batch_size": BATCH_SIZE},
+        flags.BLANK_HELP,
+        text_options=dataprocessing.prepare,
+        training_options=train,
     )
     if args.load is not None:
         model, data = load(args.load), None

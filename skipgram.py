@@ -192,6 +192,7 @@ def main() -> None:
     args = flags.parse_corpus_args(
         __doc__,
         {},
+        flags.WORD_HELP,
         file_options=sources.read_lines,
         text_options=generate_training_data,
         training_options=train,

@@ -182,14 +182,9 @@ def announce_run(data: Word2VecData, query: str | None, config: Config) -> None:
 
 @command.wrap_main
 def main() -> None:
-    args = flags.parse_corpus_args(
-        __doc__,
-        DEFAULTS,
-        None,
-        text_options=ReadSettings,
-        training_options=Config,
-        run_options=train,
-    )
+    query_help = f"{flags.WORD_HELP}; for CBOW, {flags.BLANK_HELP}"
+    groups: Any = {"text_options": ReadSettings, "training_options": Config, "run_options": train}
+    args = flags.parse_corpus_args(__doc__, DEFAULTS, query_help, has_sample=False, **groups)
     if args.load is not None:
         model = load(args.load)
         if args.save:

@@ -13,8 +13,8 @@ import hypothesis
 import numpy as np
 import pytest
 
-from word2vec_jax.cli import flags
 from word2vec_jax.engine import parallel, planning, stepping
+from word2vec_jax.text import sources
 
 ROOT = Path(__file__).resolve().parent.parent
 SAMPLE = ROOT / "tests/sample.txt"  # a copy of data.txt, which users may replace
@@ -121,7 +121,7 @@ def use_empty_directory(tmp_path, monkeypatch):
 def run_command(monkeypatch, capsys):
     """Run a script's command within this process. Returns its standard output."""
 
-    monkeypatch.setattr(flags.parse_corpus_args, "__defaults__", (SAMPLE,))
+    monkeypatch.setattr(sources, "SAMPLE", SAMPLE)
 
     def run_command(module, *arguments):
         capsys.readouterr()

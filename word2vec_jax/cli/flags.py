@@ -40,7 +40,7 @@ HELP = {
     "model": "the architecture",
     "negative": "noise words for each target word",
     "optimizer": "all but sgd need Optax",
-    "paragraphs": "stop windows at blank lines, not line ends; auto does so in hard-wrapped text",
+    "paragraphs": "stop windows at blank lines, not line ends (default: if hard-wrapped)",
     "phrases": "passes that join collocations: 1 for new_york, 2 for new_york_times",
     "resume": "continue from the last finished epoch",
     "sample": "subsample words above this frequency (default: by the text's size)",
@@ -50,6 +50,8 @@ HELP = {
     "weight_decay": "the L2 penalty on each use of a vector (default: by the text's size)",
     "window": "context words on each side",
 }
+WORD_HELP = "a word whose context to predict"
+BLANK_HELP = 'fill a blank: "the old _ sailed home"'
 OPTIONS: dict[str, dict[str, Any]] = {  # the other arguments of add_argument
     **{name: {"choices": choices} for name, choices in limits.CHOICES.items()},
     **{
@@ -57,6 +59,8 @@ OPTIONS: dict[str, dict[str, Any]] = {  # the other arguments of add_argument
         for name, (minimum, _) in limits.RANGES.items()
     },
     "field": {"type": decode_argument},
+    "holdout": {"type": float, "metavar": "FRACTION"},
+    "phrases": {"type": int, "metavar": "PASSES"},
     "init_from": {"metavar": "MODEL.npz"},
     "paragraphs": {"action": argparse.BooleanOptionalAction},
     "resume": {"action": "store_true"},
@@ -70,7 +74,7 @@ class Parser(argparse.ArgumentParser):
 
     def add_setting(self, name: str, value: Any = None, **options: Any) -> None:
         """Add the flag of a setting whose default is value."""
-        is_shown = value not in (None, "", inspect.Parameter.empty) and value is not False
+        is_shown = value not in (None, "", "auto", inspect.Parameter.empty) and value is not False
         help = f"{HELP[name]} (default: {value})" if is_shown else HELP[name]
         options = {"default": value, "help": help, **OPTIONS.get(name, {}), **options}
         self.add_argument(limits.format_flag(name), **options)
@@ -97,46 +101,41 @@ def create_vectors_parser(doc: str | None) -> Parser:
     return parser
 
 
-def create_corpus_parser(doc: str | None, sample: Path | None, is_trainer: bool) -> Parser:
+def create_corpus_parser(doc: str | None, query_help: str, has_sample: bool) -> Parser:
     parser = Parser(description=(doc or "").partition("\n")[0])
     add, formats = parser.add_argument, ", ".join(vector_files.WRITABLE)
-    default = f" (default: {sample.name})" if sample else ""
+    default = " (default: data.txt)" if has_sample else ""
     add("corpus", nargs="*", help=f"text files, pipes or directories{default}")
-    help, unset = "read every file as plain text, even if it is CSV or JSON", argparse.SUPPRESS
-    add(
-        "--plain",
-        action="store_const",
-        dest="field",
-        const=detection.PLAIN,
-        default=unset,
-        help=help,
-    )
-    if is_trainer:
+    if query_help:
         add("--save", metavar="FILE", help=f"save as {formats}; .npz contains the whole model")
         add("--load", metavar="FILE", help="open a model saved as .npz, and do not train")
-        help = 'skip-gram: a word; CBOW: a phrase with a blank, as in "the old _ sailed home"'
-        add("--predict", type=decode_argument, metavar="TEXT", help=help)
+        add("--predict", type=decode_argument, metavar="TEXT", help=query_help)
     return parser
 
 
 def parse_corpus_args(
     doc: str | None,
     defaults: Mapping[str, Any],
-    sample: Path | None = sources.SAMPLE,
+    query_help: str = "",
+    has_sample: bool = True,
     **functions: Callable[..., Any],
 ) -> argparse.Namespace:
     """Parse the flags of a command that takes a corpus, and reject what cannot work.
 
     Each setting among a function's parameters gets a flag. Under the function's keyword, the result
     has a dict of those that the user passed. --help shows defaults, or else the parameters' own.
+    A trainer has query_help, for --predict, and also gets --save and --load.
     """
-    parser = create_corpus_parser(doc, sample, is_trainer="training_options" in functions)
+    parser = create_corpus_parser(doc, query_help, has_sample)
     groups = {key: inspect.signature(function).parameters for key, function in functions.items()}
     for name, parameter in (item for group in groups.values() for item in group.items()):
         if name in HELP:
             parser.add_setting(
                 name, defaults.get(name, parameter.default), default=argparse.SUPPRESS
             )
+    help = "instead of --field: read every file as plain text, even if it is CSV or JSON"
+    plain: Any = {"dest": "field", "const": detection.PLAIN, "default": argparse.SUPPRESS}
+    parser.add_argument("--plain", action="store_const", help=help, **plain)
     args = parser.parse_intermixed_args(namespace=argparse.Namespace(load=None, save=None))
     passed = {name: value for name, value in vars(args).items() if name in HELP}
     limits.check_options(passed)
@@ -145,7 +144,7 @@ def parse_corpus_args(
         raise InputError(f"--load opens a model and does not train it: omit {unused}")
     for key, group in groups.items():
         setattr(args, key, {name: passed[name] for name in group if name in passed})
-    args.corpus = expand_wildcards(args.corpus) or ([sample] if sample else [])
+    args.corpus = expand_wildcards(args.corpus) or ([sources.SAMPLE] if has_sample else [])
     if args.load is None and not args.corpus:
         raise InputError("there is no corpus: name the text to train on, as in book.txt")
     if args.save is not None:
