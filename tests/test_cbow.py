@@ -143,6 +143,7 @@ BACKWARD_PASS = {
         (SPEC_LOSS, 0),
         (BACKWARD_PASS, 10**7),
         (BACKWARD_PASS, 0),
+        ({"append((batch_loss,": "append((float(batch_loss),"}, 0),
     ],
 )
 def test_the_equations_can_be_typed_in_on_any_corpus(sample, edits, max_dense_size, monkeypatch):
@@ -215,7 +216,6 @@ def test_training_is_plain_sgd_on_exactly_the_rows_of_x_train(
         return real_step(params, x, y, lr)
 
     monkeypatch.setattr(cbow, "step", record_step)
-    monkeypatch.setattr(batches, "STACK_SIZE", 3)
     monkeypatch.setattr(batches, "MAX_DENSE_SIZE", max_dense_size)
     params, losses = cbow.train(
         sample, epochs=2, batch_size=batch_size, lr=0.3, report=ignore_epoch

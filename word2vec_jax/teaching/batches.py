@@ -1,6 +1,5 @@
 """Shuffle the rows of x_train and y_train into batches, in a form that JAX accepts."""
 
-import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
@@ -14,7 +13,6 @@ lazy from jax.experimental.sparse import BCOO
 from word2vec_jax import device, divergence, progress_bars
 
 MAX_DENSE_SIZE = 10_000_000  # if N x V is larger, the zeros of x_train and y_train are not stored
-STACK_SIZE = 16  # sparse batches in one call of a compiled program
 
 type Step = Callable[[Any, Any, Any, float], tuple[Any, jax.Array]]  # as cbow.step
 
@@ -31,8 +29,8 @@ class Examples(NamedTuple):
 class SparseRows:
     """Rows of V numbers, each padded to C stored entries, or jit would compile for every batch."""
 
-    values: Any  # (..., C)
-    columns: Any  # (..., C)
+    values: Any  # (N, C)
+    columns: Any  # (N, C)
     V: int = field(metadata={"static": True})
 
     def __len__(self) -> int:
@@ -72,18 +70,14 @@ def expand_batch(x: Any, y: Any) -> tuple[Any, Any]:
 
 
 def wrap_step(step: Step) -> Step:
-    """Let a step take what generate_batches yields. It may overwrite its first argument.
-
-    Each call of a program allocates its (batch_size, V) arrays, which on many systems takes longer
-    than the step itself. So one call takes a step for each batch in a stack.
-    """
+    """Let a step take the batches of generate_batches. It may overwrite its first argument."""
 
     @partial(jax.jit, donate_argnums=0)
-    def run_stack(params: Any, x: SparseRows, y: SparseRows, lr: float) -> Any:
-        return jax.lax.scan(lambda params, xy: step(params, *expand_batch(*xy), lr), params, (x, y))
+    def run_sparse_step(params: Any, x: SparseRows, y: SparseRows, lr: float) -> Any:
+        return step(params, *expand_batch(x, y), lr)
 
     def run_step(params: Any, x: Any, y: Any, lr: float) -> tuple[Any, jax.Array]:
-        return (run_stack if isinstance(x, SparseRows) else step)(params, x, y, lr)
+        return (run_sparse_step if isinstance(x, SparseRows) else step)(params, x, y, lr)
 
     return run_step
 
@@ -91,20 +85,18 @@ def wrap_step(step: Step) -> Step:
 def generate_batches(
     examples: Examples, batch_size: int, rng: np.random.Generator, epoch: int
 ) -> Iterator[tuple[Any, Any, float]]:
-    """Yield x, y and their fraction of a full batch. Sparse batches come in stacks."""
+    """Yield an epoch's x and y, with their size as a fraction of a full batch."""
     order = rng.permutation(len(examples.x))
-    selections = [order[start : start + batch_size] for start in range(0, len(order), batch_size)]
-    if isinstance(examples.x, SparseRows):
-        sizes = itertools.groupby(selections, len)
-        stacks = (itertools.batched(group, STACK_SIZE, strict=False) for _, group in sizes)
-        selections = list(map(np.stack, itertools.chain.from_iterable(stacks)))
-    for rows in progress_bars.show_progress(selections, f"Epoch {epoch}"):
-        yield examples.x[rows], examples.y[rows], rows.shape[-1] / min(batch_size, len(order))
+    for start in progress_bars.show_progress(range(0, len(order), batch_size), f"Epoch {epoch}"):
+        rows = order[start : start + batch_size]
+        yield examples.x[rows], examples.y[rows], len(rows) / min(batch_size, len(order))
 
 
 def average_losses(batch_losses: list[tuple[jax.Array, float]]) -> float:
     """The weighted mean of (loss, batch_fraction). Reading each loss at once would stall JAX."""
-    losses = np.hstack([np.asarray(loss, np.float64) for loss, _ in batch_losses])
-    weights = [*[fraction] * loss.size for loss, fraction in batch_losses]
-    divergence.check_finite(losses)
-    return float(np.average(losses, weights=weights))
+    mean = np.average(
+        [float(loss) for loss, _ in batch_losses],
+        weights=[batch_fraction for _, batch_fraction in batch_losses],
+    )
+    divergence.check_finite(mean)
+    return float(mean)
