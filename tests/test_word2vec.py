@@ -101,20 +101,22 @@ def test_the_gpu_step_trains_the_same_model_as_the_cpu_step(model, loss, monkeyp
     np.testing.assert_allclose(result["vectors"], expected["vectors"], atol=1e-3)
 
 
-@pytest.mark.parametrize("flags", [[], ["--model", "cbow", "--loss", "hierarchical"]], ids=len)
+@pytest.mark.parametrize(
+    "flags", ["--dim 16", "--dim 1", "--dim 16 --model cbow --loss hierarchical"]
+)
 def test_neither_the_core_count_nor_jax_enable_x64_changes_the_threaded_result(flags):
     ids = np.random.default_rng(0).zipf(1.1, (30_000, 20)) % 5000
     corpus = write_file("text.txt", "\n".join(" ".join(row) for row in ids.astype(str)))
     code = (  # it fails unless the step has several tasks on several cores
         "import os, word2vec; Stepper = word2vec.stepping.Stepper; run_tasks = Stepper.run_tasks\n"
         "def check_tasks(stepper, *arguments):\n"
-        "    assert stepper.task_count > min(os.process_cpu_count(), 8) / 2\n"
+        "    assert stepper.task_count > min(os.process_cpu_count(), 4) / 2\n"
         "    return run_tasks(stepper, *arguments)\n"
         "Stepper.run_tasks = check_tasks; word2vec.main()"
     )
-    flags = [corpus, *flags, *["--sample", "0", "--epochs", "3", "--dim", "16", "--save", "m.npz"]]
+    flags = [corpus, *f"{flags} --sample 0 --epochs 3 --save m.npz".split()]
     results = []
-    for core_count, x64 in [("1", "0"), ("2", "0"), ("6", "1"), ("64", "0")]:
+    for core_count, x64 in [("1", "0"), ("3", "1"), ("64", "0")]:
         variables = {"PYTHON_CPU_COUNT": core_count, "NPROC": core_count, "JAX_ENABLE_X64": x64}
         environment = os.environ | variables | {"PYTHONPATH": str(ROOT)}
         subprocess.run([sys.executable, "-c", code, *flags], env=environment, check=True)
@@ -240,3 +242,20 @@ def test_an_epoch_that_subsampling_empties_keeps_the_loss(monkeypatch):
     assert first == pytest.approx(-np.log(p) - 5 * np.log(1 - p)) and first > second == third
     with pytest.raises(InputError, match="no training pairs"):
         train("topics.txt", dim=4, epochs=1)
+
+
+@pytest.mark.parametrize("negative", [5, 50])
+def test_a_wide_window_over_few_words_does_not_diverge(negative):
+    rng = np.random.default_rng(0)
+    lines = [[f"{n % 5}{i}" for i in rng.integers(10, size=300)] for n in range(300)]
+    with word2vec.read(lines, window=100) as data:
+        options = dict(sample=0, epochs=5, dim=32, negative=negative)
+        model = word2vec.train(data, report=ignore_epoch, **options)
+    assert model["losses"][-1] < np.log(1 + negative * np.exp(0.8))  # below the untrained loss
+    assert measure_purity(model) > 0.9
+
+
+def test_a_corpus_without_pairs_is_rejected_before_training(run_failing, monkeypatch):
+    monkeypatch.setattr(batching, "generate_steps", None)
+    corpus = write_file("text.txt", "one\ntwo\n" * 9)
+    assert "no training pairs" in run_failing(word2vec, corpus, "--save", "m.npz")

@@ -60,7 +60,10 @@ def compute_reference_loss(vectors, outputs, batch, model, children, offset, win
 def create_stepper(tables, model, offset, weight_decay, children=None):
     """For steps of three parts, so that one or two of them are padding."""
     config = Config(model, "", 1, 3, 1.0, 3, 0.0, weight_decay, 0, offset, 0.75)
-    return stepping.Stepper(tables, 2, config, Plan(None, None, StepShape(3, 2, 2, 5, 4), children))
+    plan = Plan(
+        None, None, StepShape(3, 2, 2, 5, 4), children, [np.ones(len(t.rows)) for t in tables]
+    )
+    return stepping.Stepper(tables, 2, config, plan)
 
 
 def count_uses(batch, children):
@@ -128,10 +131,15 @@ def test_adagrad_adds_up_the_changes_and_squares_of_a_repeated_row(scales):
     rows = np.float32([[3, 3], [4, 4], [5, 5]]) / (1 if scales is None else scales[:, None])
     gradient = losses.make_gradient(np.array([2, 0, 2]), rows, scales)
     table = jax.device_put(Table(np.zeros((3, 2)), np.array([9.0, 1, 16])))
-    change = jax.tree.map(lambda a: a[None], adagrad.compute_change(gradient, table[1], 0.5))
+    step_counts = jax.numpy.array([0.1, 1, 2])
+    change = jax.tree.map(
+        lambda a: a[None], adagrad.compute_change(gradient, table[1], step_counts, 0.5)
+    )
     updated = adagrad.apply_changes(table, [[change]])
     np.testing.assert_allclose(updated.accumulators, [9 + 16, 1, 16 + 9 + 25], rtol=1e-6)
-    np.testing.assert_allclose(updated.rows[:, 0], [-0.4, 0, -0.3 - 2.5 / 41**0.5], rtol=1e-6)
+    np.testing.assert_allclose(
+        updated.rows[:, 0], [-0.4, 0, -1.5 / 34**0.5 - 2.5 / 66**0.5], rtol=1e-6
+    )
 
 
 def test_the_logistic_loss_and_its_gradient_match_jax_even_for_huge_scores():

@@ -16,11 +16,17 @@ from word2vec_jax.engine.types import Table
 type Change = tuple[Gradient, Array]  # what to add to a table's rows, and to its accumulators
 
 
-def compute_change(gradient: Gradient, accumulators: Array, lr: Array) -> Change:
-    """Return -lr * gradient / sqrt(accumulator + its mean square), and that mean square."""
+def compute_change(
+    gradient: Gradient, accumulators: Array, step_counts: Array, lr: Array
+) -> Change:
+    """Return -lr * gradient / sqrt(accumulator + this step's squares), and its own mean square.
+
+    Other cores compute the row's other uses, so their squares are estimated from its step_counts.
+    """
     ids, rows, scales = gradient
     squares = (rows * rows).mean(axis=1, keepdims=True) * (1 if scales is None else scales**2)
-    rates = -lr * jax.lax.rsqrt(losses.gather(accumulators, ids) + squares)
+    step_squares = jnp.maximum(losses.gather(step_counts, ids), 1) * squares
+    rates = -lr * jax.lax.rsqrt(losses.gather(accumulators, ids) + step_squares)
     if scales is None:
         return Gradient(ids, rates * rows), squares
     return Gradient(ids, rows, rates * scales), squares

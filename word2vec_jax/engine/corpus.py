@@ -111,8 +111,8 @@ def build_data(
     total_counts, prior_V = counts[disk_ids], len(model["words"]) if model else 0
     digest = hashlib.sha256("\n".join(words)[1:].encode())  # LINE_END counts as an empty word
     chunks = parallel.run_in_background(digest.update, id_file.read_ids(file))
-    is_isolated = id_file.count_isolated(chunks, index >= 0)[disk_ids] == counts[disk_ids]
-    isolated_ids = disk_ids[prior_V:][is_isolated[prior_V:]]
+    paired_counts = (counts - id_file.count_isolated(chunks, index >= 0))[disk_ids]
+    isolated_ids = disk_ids[prior_V:][paired_counts[prior_V:] == 0]
     vocabulary.warn_of_isolated_words([words[i] for i in isolated_ids], len(disk_ids))
     if model:
         total_counts[:prior_V] += model["counts"].astype(np.int64)
@@ -130,6 +130,7 @@ def build_data(
         digest=digest.hexdigest(),
         phrases=phrase_pairs,
         initial_model=model,
+        paired_counts=paired_counts,
         total_counts=total_counts,
         settings=settings,
     )

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from word2vec_jax import divergence, progress_bars
-from word2vec_jax.engine import huffman
+from word2vec_jax.engine import huffman, planning
 from word2vec_jax.engine.types import Config, Plan, Table, Word2VecData
 
 
@@ -43,7 +43,5 @@ def check_result(
 ) -> None:
     """Reject a finished run that had no example in any epoch, or that diverged."""
     untrained_loss = compute_untrained_loss(config, plan)
-    settings = f"min_count={data['settings'].min_count} and sample={config.sample:.3g}"
-    has_examples = any(loss != untrained_loss for loss in losses)
-    divergence.check_pair_count(has_examples, settings, "lower --min-count or raise --sample")
+    planning.check_pairs(any(loss != untrained_loss for loss in losses), data, config)
     divergence.check_convergence(losses, untrained_loss, *itertools.chain(*tables))

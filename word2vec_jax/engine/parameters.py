@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from word2vec_jax.engine import huffman
+from word2vec_jax.engine import planning
 from word2vec_jax.engine.types import Config, Plan, Table, Word2VecData
 
 INITIAL_RANGE = {"negative": 1.6, "hierarchical": 2.5}  # of an input vector's numbers, x sqrt(dim)
@@ -27,13 +27,10 @@ def init_table(step_counts: np.ndarray, prior_counts: np.ndarray, config: Config
 
 def init_tables(data: Word2VecData, config: Config, plan: Plan) -> list[Table]:
     """Small input vectors and zero output vectors, or those of the initial model."""
-    step_counts = plan.kept_counts / plan.kept_counts.sum() * np.prod(plan.shape[:4])
     prior_counts = data["total_counts"] - data["counts"]
-    inputs = init_table(step_counts, prior_counts, config)
-    if plan.children is not None:
-        step_counts = huffman.sum_node_weights(plan.children, step_counts)
-        prior_counts = huffman.sum_node_weights(plan.children, prior_counts)
-    outputs = init_table(step_counts, prior_counts, config)
+    inputs = init_table(plan.step_counts[0], prior_counts, config)
+    prior_counts = planning.sum_output_counts(prior_counts, plan.children)
+    outputs = init_table(plan.step_counts[1], prior_counts, config)
 
     vectors = np.random.default_rng(config.seed).random(dtype=np.float32, out=inputs.rows)
     vectors -= 0.5

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from word2vec_jax import divergence
 from word2vec_jax.engine import huffman
 from word2vec_jax.engine.types import Config, Plan, StepShape, Word2VecData
 
@@ -54,9 +55,23 @@ def choose_tree(data: Word2VecData, kept_counts: np.ndarray) -> np.ndarray:
     return huffman.build_tree(np.maximum(kept_counts, kept_counts.mean()), data["first_use"])
 
 
+def check_pairs(has_pairs: bool, data: Word2VecData, config: Config) -> None:
+    settings = f"min_count={data['settings'].min_count} and sample={config.sample:.3g}"
+    divergence.check_pair_count(has_pairs, settings, "lower --min-count or raise --sample")
+
+
+def sum_output_counts(counts: np.ndarray, children: np.ndarray | None) -> np.ndarray:
+    """From each word's count to each output vector's."""
+    return counts if children is None else huffman.sum_node_weights(children, counts)
+
+
 def plan_run(data: Word2VecData, config: Config) -> Plan:
     keep_probabilities = get_keep_probabilities(data["total_counts"], config.sample)
     kept_counts = keep_probabilities * data["counts"]
+    paired_token_count = keep_probabilities @ data["paired_counts"] * max(config.epochs, 1)
+    check_pairs(paired_token_count >= 1, data, config)
     shape = choose_step_shape(kept_counts, data["window"], config)
     children = choose_tree(data, kept_counts) if config.loss == "hierarchical" else None
-    return Plan(keep_probabilities, kept_counts, shape, children)
+    word_counts = kept_counts / kept_counts.sum() * np.prod(shape[:4])
+    step_counts = [word_counts, sum_output_counts(word_counts, children)]
+    return Plan(keep_probabilities, kept_counts, shape, children, step_counts)

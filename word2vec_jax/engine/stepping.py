@@ -16,25 +16,25 @@ from jax import Array
 
 from word2vec_jax import device, divergence
 from word2vec_jax.engine import adagrad, huffman, losses, parallel
-from word2vec_jax.engine.types import Batch, Config, Objective, Plan, Table, TreePaths
+from word2vec_jax.engine.types import Batch, Config, Objective, Plan, Table
 
 TOP_NODES = 32  # tree nodes that are scored for every token, and so need no lookup
 
 
 def compute_part(
-    objective: Objective, tables: list[Table], paths: TreePaths | None, lr: Array, part: Batch
+    objective: Objective, tables: list[Table], constants: Any, lr: Array, part: Batch
 ) -> tuple[Array, list[list[adagrad.Change]]]:
     """Return [the summed loss, the number of examples], and each table's changes."""
-    vectors, outputs = (table.rows for table in tables)
+    (vectors, outputs), (paths, step_counts) = (table.rows for table in tables), constants
     sums, gradients = losses.compute_gradients(vectors, outputs, paths, part, objective)
     return sums, [
-        [adagrad.compute_change(gradient, table.accumulators, lr) for gradient in table_gradients]
-        for table, table_gradients in zip(tables, gradients, strict=True)
+        [adagrad.compute_change(g, table.accumulators, counts, lr) for g in table_gradients]
+        for table, counts, table_gradients in zip(tables, step_counts, gradients, strict=True)
     ]
 
 
-def compute_task(compute: Callable, buffers: Any, parts: Batch, count: Array, *state: Any) -> Any:
-    """Stack the results of count parts, in the buffers of the last step's results.
+def compute_task(compute: Callable, buffers: Any, parts: Batch, *state: Any) -> Any:
+    """Stack the results of some parts, in the buffers of the last step's results.
 
     A CPU takes one part at a time, so that a task allocates little. Many allocators return a large
     block to the system after each use, and then take a page fault for each of its pages.
@@ -46,9 +46,7 @@ def compute_task(compute: Callable, buffers: Any, parts: Batch, count: Array, *s
         results = compute(*state, jax.tree.map(lambda array: array[index], parts))
         return jax.tree.map(lambda buffer, result: buffer.at[index].set(result), buffers, results)
 
-    return jax.lax.fori_loop(
-        0, count, store_part, buffers
-    )  # a constant count of 1 would be inlined
+    return jax.lax.fori_loop(0, len(parts.ids), store_part, buffers)
 
 
 @functools.lru_cache(4)
@@ -63,14 +61,16 @@ class Stepper:
     def __init__(self, tables: list[Table], window: int, config: Config, plan: Plan) -> None:
         """The stepper copies the tables."""
         paths = None if plan.children is None else huffman.split_paths(plan.children, TOP_NODES)
-        self.tables, self.paths = jax.device_put((tables, paths), may_alias=False)
+        constants = paths, [counts.astype(np.float32) for counts in plan.step_counts]
+        self.tables, self.constants = jax.device_put((tables, constants), may_alias=False)
         core_count = 1 if device.is_gpu() else parallel.count_cores()
-        self.task_size = math.ceil(plan.shape.parts / core_count)
+        # XLA compiles a task of one part differently, which would round differently.
+        self.task_size = max(math.ceil(plan.shape.parts / core_count), min(plan.shape.parts, 2))
         self.task_count = math.ceil(plan.shape.parts / self.task_size)
         # A NumPy scalar would make JAX compute in float64 under JAX_ENABLE_X64.
-        constants = int(config.negative), float(config.offset), float(config.weight_decay)
+        settings = int(config.negative), float(config.offset), float(config.weight_decay)
         shapes = tables[0].rows.shape, plan.shape, device.is_gpu()
-        functions = compile_step(Objective(config.model, window, *constants), *shapes)
+        functions = compile_step(Objective(config.model, window, *settings), *shapes)
         self.compute_part, self.compute_task, self.apply_changes = functions
         self.pool = parallel.create_pool()  # its threads exit when it is garbage-collected
         self.results: list[Any] = []
@@ -82,7 +82,7 @@ class Stepper:
 
     def run_step(self, parts: list[Batch], lr: float) -> np.ndarray:
         """Return the step's summed loss and its number of examples."""
-        state, size = (self.tables, self.paths, np.float32(lr)), self.task_size
+        state, size = (self.tables, self.constants, np.float32(lr)), self.task_size
         if not self.results:
             shapes = jax.eval_shape(self.compute_part, *state, parts[0])
             zeros = jax.tree.map(lambda array: np.zeros((size, *array.shape), array.dtype), shapes)
@@ -92,7 +92,7 @@ class Stepper:
 
         def run_task(buffers: Any, start: int) -> Any:
             stacked = Batch(*map(np.array, zip(*parts[start : start + size], strict=True)))
-            return self.compute_task(buffers, stacked, np.int32(size), *state)
+            return self.compute_task(buffers, stacked, *state)
 
         self.results = self.run_tasks(run_task, self.results, range(0, len(parts), size))
         sums, changes = zip(*self.results, strict=True)

@@ -62,6 +62,7 @@ class Word2VecData(TextData):
     digest: str
     phrases: Phrases
     initial_model: Word2VecModel | None
+    paired_counts: np.ndarray  # (V,): the uses that have a neighbour
     total_counts: np.ndarray  # (V,): with the counts of initial_model
     settings: ReadSettings
 
@@ -81,6 +82,7 @@ class Plan(NamedTuple):
     kept_counts: np.ndarray  # (V,): the expected counts after subsampling
     shape: StepShape
     children: np.ndarray | None  # the Huffman tree, or None for negative sampling
+    step_counts: list[np.ndarray]  # for each table, the expected uses of each row in a step
 
 
 class Objective(NamedTuple):
