@@ -255,6 +255,15 @@ def test_a_wide_window_over_few_words_does_not_diverge(negative):
     assert measure_purity(model) > 0.9
 
 
+@pytest.mark.parametrize("model", MODELS)
+def test_many_noise_words_in_a_large_vocabulary_never_pass_the_untrained_loss(model):
+    weights = 1 / np.arange(1, 20_001)
+    ids = np.random.default_rng(0).choice(20_000, (40_000, 20), p=weights / weights.sum())
+    result = train(ids.astype(str).tolist(), model=model, negative=100, epochs=2, sample=0)
+    p = 1 / (1 + 100 * np.exp(0.8))  # of the label 1, at a dot product of 0
+    assert max(result["losses"]) < -np.log(p) - 100 * np.log(1 - p)
+
+
 def test_a_corpus_without_pairs_is_rejected_before_training(run_failing, monkeypatch):
     monkeypatch.setattr(batching, "generate_steps", None)
     corpus = write_file("text.txt", "one\ntwo\n" * 9)

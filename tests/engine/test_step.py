@@ -61,7 +61,7 @@ def create_stepper(tables, model, offset, weight_decay, children=None):
     """For steps of three parts, so that one or two of them are padding."""
     config = Config(model, "", 1, 3, 1.0, 3, 0.0, weight_decay, 0, offset, 0.75)
     plan = Plan(
-        None, None, StepShape(3, 2, 2, 5, 4), children, [np.ones(len(t.rows)) for t in tables]
+        None, None, None, StepShape(3, 2, 2, 5, 4), children, [np.ones(len(t.rows)) for t in tables]
     )
     return stepping.Stepper(tables, 2, config, plan)
 

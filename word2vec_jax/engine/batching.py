@@ -82,8 +82,7 @@ def generate_parts(
 ) -> Iterator[tuple[Batch, float]]:
     """Yield each part of an epoch, with the fraction of the epoch that precedes it."""
     keep_by_id = np.append(plan.keep_probabilities, 0).astype(np.float32)[data["index"]]
-    # Noise from a short new text alone would push its words away from their own contexts.
-    cumulative = np.cumsum(data["total_counts"] ** config.noise_exponent)
+    cumulative = np.cumsum(plan.noise_weights)
     shape = plan.shape
     rng = np.random.default_rng([config.seed, epoch])
     starts = rng.permutation(np.arange(-rng.integers(BLOCK_SIZE), data["length"], BLOCK_SIZE))

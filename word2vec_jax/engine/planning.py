@@ -8,6 +8,7 @@ from word2vec_jax.engine.types import Config, Plan, StepShape, Word2VecData
 
 GROUP_TOKENS = 128  # tokens that share their noise words
 NOISE_WORDS = 48  # for a group; fewer give worse vectors
+NOISE_USE_WEIGHT = NOISE_WORDS / GROUP_TOKENS / 5  # draws for a token, per unit of negative
 PART_TOKENS = 512  # tokens that a core computes at a time, which fit its cache
 STEP_TOKENS = {"negative": 16_384, "hierarchical": 8192}
 MIN_EPOCH_STEPS, MIN_RUN_STEPS = 10, 400  # a small corpus gets smaller steps, so as to get many
@@ -72,6 +73,12 @@ def plan_run(data: Word2VecData, config: Config) -> Plan:
     check_pairs(paired_token_count >= 1, data, config)
     shape = choose_step_shape(kept_counts, data["window"], config)
     children = choose_tree(data, kept_counts) if config.loss == "hierarchical" else None
-    word_counts = kept_counts / kept_counts.sum() * np.prod(shape[:4])
-    step_counts = [word_counts, sum_output_counts(word_counts, children)]
-    return Plan(keep_probabilities, kept_counts, shape, children, step_counts)
+    # Noise from a short new text alone would push its words away from their own contexts.
+    noise_weights = data["total_counts"] ** config.noise_exponent
+
+    inputs = kept_counts / kept_counts.sum()  # the uses of each row, for one token
+    outputs = sum_output_counts(inputs, children)
+    if config.loss == "negative":
+        outputs = outputs + NOISE_USE_WEIGHT * config.negative * noise_weights / noise_weights.sum()
+    step_counts = [uses * np.prod(shape[:4]) for uses in (inputs, outputs)]
+    return Plan(keep_probabilities, kept_counts, noise_weights, shape, children, step_counts)

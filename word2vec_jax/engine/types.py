@@ -80,6 +80,7 @@ class Plan(NamedTuple):
 
     keep_probabilities: np.ndarray  # (V,): of a token under subsampling
     kept_counts: np.ndarray  # (V,): the expected counts after subsampling
+    noise_weights: np.ndarray  # (V,), in proportion to which noise words are drawn
     shape: StepShape
     children: np.ndarray | None  # the Huffman tree, or None for negative sampling
     step_counts: list[np.ndarray]  # for each table, the expected uses of each row in a step
