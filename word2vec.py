@@ -45,7 +45,7 @@ DEFAULTS: Settings = {
     "seed": 0,
 }
 SCHEDULES = {  # the first lr, the minimum epochs, and factors for sample and weight_decay
-    ("skipgram", "negative"): (0.53, 2, 0.25, 14),
+    ("skipgram", "negative"): (0.56, 2, 0.25, 14),
     ("skipgram", "hierarchical"): (0.3, 2, 0.17, 6),
     ("cbow", "negative"): (1.6, 3, 0.2, 4.3),  # it learns less from a pass, so it makes more
     ("cbow", "hierarchical"): (0.45, 2, 0.22, 1),

@@ -21,12 +21,12 @@ def train_and_get_config(data, *arguments, **options):
 @pytest.mark.parametrize(
     "counts, model, loss, window, lr, epochs, sample, weight_decay",
     [  # worked on paper from the table in docs/word2vec.md; only the last text loses tokens
-        ([9] * 100, "skipgram", "negative", 5, 0.53, 100, 0, 0.4),
-        ([10] * 10**4, "skipgram", "negative", 2, 0.53, 20, 7.906e-4, 0.1245),
+        ([9] * 100, "skipgram", "negative", 5, 0.56, 100, 0, 0.4),
+        ([10] * 10**4, "skipgram", "negative", 2, 0.56, 20, 7.906e-4, 0.1245),
         ([10] * 10**4, "skipgram", "hierarchical", 9, 0.3, 20, 5.376e-4, 0.1067),
         ([10] * 10**4, "cbow", "hierarchical", 5, 0.45, 20, 6.957e-4, 0.01778),
         ([10**5] * 10**5, "cbow", "negative", 5, 1.6, 3, 1e-5, 1.360e-3),
-        ([10**6], "skipgram", "negative", 5, 0.53, 100, 2.5e-4, 0.4),
+        ([10**6], "skipgram", "negative", 5, 0.56, 100, 2.5e-4, 0.4),
     ],
     ids=range(6),
 )
@@ -111,4 +111,4 @@ def test_300_dimensions_get_fewer_noise_words_larger_groups_and_a_lower_rate():
     data = dict.fromkeys(["counts", "total_counts"], np.array([9])) | {"window": 5}
     settings = {**word2vec.DEFAULTS, "dim": 300}
     defaults = word2vec.choose_defaults(data | {"initial_model": None}, settings)
-    assert defaults["lr"] == pytest.approx(0.53 / 1.5**0.5)
+    assert defaults["lr"] == pytest.approx(0.56 / 1.5**0.5)
