@@ -256,7 +256,7 @@ def test_a_wide_window_over_few_words_does_not_diverge(negative):
 
 
 @pytest.mark.parametrize("model", MODELS)
-def test_many_noise_words_in_a_large_vocabulary_never_pass_the_untrained_loss(model):
+def test_epoch_losses_stay_below_the_untrained_loss_with_100_noise_words(model):
     weights = 1 / np.arange(1, 20_001)
     ids = np.random.default_rng(0).choice(20_000, (40_000, 20), p=weights / weights.sum())
     result = train(ids.astype(str).tolist(), model=model, negative=100, epochs=2, sample=0)

@@ -112,3 +112,13 @@ def test_300_dimensions_get_fewer_noise_words_larger_groups_and_a_lower_rate():
     settings = {**word2vec.DEFAULTS, "dim": 300}
     defaults = word2vec.choose_defaults(data | {"initial_model": None}, settings)
     assert defaults["lr"] == pytest.approx(0.56 / 1.5**0.5)
+
+
+@pytest.mark.parametrize("loss, expected", [("negative", [1.3125, 0.4375]), ("hierarchical", [1])])
+def test_only_negative_sampling_adds_noise_draws_to_the_output_uses(loss, expected):
+    config = Config("skipgram", loss, 1, 100, 0.3, 10, 0, 0, 0, 0, 1.0)
+    with word2vec.read([["a", "a", "a", "b"]] * 5) as data:
+        plan = planning.plan_run(data, config)
+    inputs, outputs = (counts / np.prod(plan.shape[:4]) for counts in plan.step_counts)
+    assert inputs == pytest.approx([0.75, 0.25])
+    assert outputs == pytest.approx(expected)  # with noise, 1 + 0.075 * 10 times the inputs

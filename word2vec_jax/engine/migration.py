@@ -37,7 +37,7 @@ def migrate_array(archive: Mapping[str, Any], name: str, initial: np.ndarray) ->
     array, top_name = archive[name], name.replace("outputs", "top")
     if top_name != name and top_name in archive:  # the tree's top nodes were trained apart
         array[: len(archive[top_name])] = archive[top_name]
-    if array.shape == initial.shape and array.ndim == 1:  # smaller steps had lower accumulators
+    if array.shape == initial.shape and array.ndim == 1:  # old accumulators started lower
         return np.maximum(array, initial)
     return array
 

@@ -8,7 +8,7 @@ from word2vec_jax.engine.types import Config, Plan, StepShape, Word2VecData
 
 GROUP_TOKENS = 128  # tokens that share their noise words
 NOISE_WORDS = 48  # for a group; fewer give worse vectors
-NOISE_USE_WEIGHT = NOISE_WORDS / GROUP_TOKENS / 5  # draws for a token, per unit of negative
+BASE_NEGATIVE = 5  # the setting of negative for which those two were chosen
 PART_TOKENS = 512  # tokens that a core computes at a time, which fit its cache
 STEP_TOKENS = {"negative": 16_384, "hierarchical": 8192}
 MIN_EPOCH_STEPS, MIN_RUN_STEPS = 10, 400  # a small corpus gets smaller steps, so as to get many
@@ -37,9 +37,9 @@ def choose_step_shape(kept_counts: np.ndarray, window: int, config: Config) -> S
     length = max(3 * window + 1, 8)
     if config.model == "cbow":  # longer rows cut fewer contexts, and cost CBOW little
         length *= 2
-    # A noise word's update grows with negative, so above 5 fewer tokens share it.
+    # A noise word's update grows with negative, so above the base fewer tokens share it.
     dim_factor = get_dim_factor(config.dim)
-    group_tokens = GROUP_TOKENS * dim_factor**2 * min(5 / config.negative, 1) ** 0.5
+    group_tokens = GROUP_TOKENS * dim_factor**2 * min(BASE_NEGATIVE / config.negative, 1) ** 0.5
     part_rows = max(int(max(tokens / parts, group_tokens) / length), 1)
     groups = min(max(round(part_rows * length / group_tokens), 1), part_rows)
     noise_words = round(NOISE_WORDS / dim_factor) if config.loss == "negative" else 0
@@ -76,9 +76,11 @@ def plan_run(data: Word2VecData, config: Config) -> Plan:
     # Noise from a short new text alone would push its words away from their own contexts.
     noise_weights = data["total_counts"] ** config.noise_exponent
 
-    inputs = kept_counts / kept_counts.sum()  # the uses of each row, for one token
-    outputs = sum_output_counts(inputs, children)
+    input_uses = kept_counts / kept_counts.sum()  # of each row, for one token
+    output_uses = sum_output_counts(input_uses, children)
     if config.loss == "negative":
-        outputs = outputs + NOISE_USE_WEIGHT * config.negative * noise_weights / noise_weights.sum()
-    step_counts = [uses * np.prod(shape[:4]) for uses in (inputs, outputs)]
+        # A token's noise draws count too, weighted by negative as their gradient is.
+        noise_uses = NOISE_WORDS / GROUP_TOKENS * config.negative / BASE_NEGATIVE
+        output_uses = input_uses + noise_uses * noise_weights / noise_weights.sum()
+    step_counts = [uses * np.prod(shape[:4]) for uses in (input_uses, output_uses)]
     return Plan(keep_probabilities, kept_counts, noise_weights, shape, children, step_counts)

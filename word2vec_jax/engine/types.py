@@ -83,7 +83,7 @@ class Plan(NamedTuple):
     noise_weights: np.ndarray  # (V,), in proportion to which noise words are drawn
     shape: StepShape
     children: np.ndarray | None  # the Huffman tree, or None for negative sampling
-    step_counts: list[np.ndarray]  # for each table, the expected uses of each row in a step
+    step_counts: list[np.ndarray]  # for each table, each row's weighted uses in an average step
 
 
 class Objective(NamedTuple):
