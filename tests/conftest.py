@@ -163,7 +163,7 @@ def use_each_task_count(request, monkeypatch):
     monkeypatch.setattr(stepping.Stepper, "run_step", record_step)
     monkeypatch.setattr(parallel, "count_cores", lambda: request.param)
     if request.param > 1:
-        monkeypatch.setattr(planning, "PART_TOKENS", 16)
+        monkeypatch.setattr(planning, "PART_TOKENS", 4)
         monkeypatch.setattr(planning, "GROUP_TOKENS", 32)
     yield
     assert task_counts and (min(task_counts) > 1) == (request.param > 1)
