@@ -61,7 +61,7 @@ def measure_steps(data: Word2VecData, epochs: int) -> None:
     for cores, (work, task, update) in times.items():
         ratios = f"{work / times['2'][0]:.2f}x", f"{times['2'][0] / (task + update):.1f}x"
         timing.print_row(
-            f"{np.prod(plan.shape[:4]):,}", cores, f"{task:.1f}", f"{update:.1f}", *ratios
+            f"{plan.shape.token_count:,}", cores, f"{task:.1f}", f"{update:.1f}", *ratios
         )
 
 

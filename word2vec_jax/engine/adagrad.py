@@ -42,10 +42,8 @@ def apply_changes(table: Table, tasks: Sequence[list[Change]]) -> Table:
 
     changes, squares = zip(*itertools.chain(*zip(*tasks, strict=True)), strict=True)
     ids = jnp.concatenate([change.ids for change in changes], axis=None)
-    rows, accumulators = (
-        table.rows,
-        add(table.accumulators, ids, jnp.concatenate(squares, axis=None)),
-    )
+    accumulators = add(table.accumulators, ids, jnp.concatenate(squares, axis=None))
+    rows = table.rows
     for change in changes:
         if change.scales is None:
             rows = add(rows, change.ids.ravel(), change.rows.reshape(-1, rows.shape[1]))

@@ -37,8 +37,8 @@ def choose_step_shape(kept_counts: np.ndarray, window: int, config: Config) -> S
     length = max(3 * window + 1, 8)
     if config.model == "cbow":  # longer rows cut fewer contexts, and cost CBOW little
         length *= 2
-    # A noise word's update grows with negative, so above the base fewer tokens share it.
     dim_factor = get_dim_factor(config.dim)
+    # A noise word's update grows with negative, so above BASE_NEGATIVE fewer tokens share it.
     group_tokens = GROUP_TOKENS * dim_factor**2 * min(BASE_NEGATIVE / config.negative, 1) ** 0.5
     part_rows = max(int(max(tokens / parts, group_tokens) / length), 1)
     groups = min(max(round(part_rows * length / group_tokens), 1), part_rows)
@@ -82,5 +82,5 @@ def plan_run(data: Word2VecData, config: Config) -> Plan:
         # A token's noise draws count too, weighted by negative as their gradient is.
         noise_uses = NOISE_WORDS / GROUP_TOKENS * config.negative / BASE_NEGATIVE
         output_uses = input_uses + noise_uses * noise_weights / noise_weights.sum()
-    step_counts = [uses * np.prod(shape[:4]) for uses in (input_uses, output_uses)]
+    step_counts = [uses * shape.token_count for uses in (input_uses, output_uses)]
     return Plan(keep_probabilities, kept_counts, noise_weights, shape, children, step_counts)

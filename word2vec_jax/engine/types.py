@@ -74,6 +74,10 @@ class StepShape(NamedTuple):
     length: int  # tokens in a row
     noise_words: int  # for a group
 
+    @property
+    def token_count(self) -> int:
+        return self.parts * self.groups * self.rows * self.length
+
 
 class Plan(NamedTuple):
     """What follows from a run's data and config, and is the same in every epoch."""
