@@ -25,7 +25,7 @@ CORE_COUNTS = (2, 8, 16, 32)
 class TimedStepper(stepping.Stepper):
     """Runs its tasks one after another."""
 
-    def run_tasks(self, function: Callable, *iterables: Any) -> list[Any]:
+    def start_tasks(self, function: Callable, *iterables: Any) -> list[Any]:
         results, seconds = [], []
         for task in zip(*iterables, strict=True):
             start = time.perf_counter()

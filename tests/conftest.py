@@ -151,9 +151,9 @@ def run_failing(run_command, capsys):
     return run_failing
 
 
-@pytest.fixture(params=[1, 3], ids=["inline", "threaded"])
+@pytest.fixture(params=[1, 3], ids=["one-task", "several-tasks"])
 def use_each_task_count(request, monkeypatch):
-    """Train in one task, as on a page of text, or in several threads, as on any real corpus."""
+    """Train in one task, as on a page of text, or in several, as on any real corpus."""
     task_counts, run_step = [], stepping.Stepper.run_step
 
     def record_step(stepper, parts, lr):

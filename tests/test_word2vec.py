@@ -102,21 +102,27 @@ def test_the_gpu_step_trains_the_same_model_as_the_cpu_step(model, loss, monkeyp
 
 
 @pytest.mark.parametrize(
-    "flags", ["--dim 16", "--dim 1", "--dim 16 --model cbow --loss hierarchical"]
+    ("flags", "core_counts"),
+    [
+        ("--dim 16", [1, 2, 6, 8, 16, 64]),
+        ("--dim 1", [1, 3, 64]),
+        ("--dim 16 --model cbow --loss hierarchical", [1, 3, 64]),
+    ],
 )
-def test_neither_the_core_count_nor_jax_enable_x64_changes_the_threaded_result(flags):
-    ids = np.random.default_rng(0).zipf(1.1, (30_000, 20)) % 5000
+def test_neither_the_core_count_nor_jax_enable_x64_changes_the_result(flags, core_counts):
+    ids = np.random.default_rng(0).zipf(1.1, (15_000, 20)) % 5000
     corpus = write_file("text.txt", "\n".join(" ".join(row) for row in ids.astype(str)))
-    code = (  # it fails unless the step has several tasks on several cores
-        "import os, word2vec; Stepper = word2vec.stepping.Stepper; run_tasks = Stepper.run_tasks\n"
-        "def check_tasks(stepper, *arguments):\n"
-        "    assert stepper.task_count > min(os.process_cpu_count(), 4) / 2\n"
-        "    return run_tasks(stepper, *arguments)\n"
-        "Stepper.run_tasks = check_tasks; word2vec.main()"
+    code = (  # steps have their full size, and it fails unless they have a task for most cores
+        "import os, word2vec; word2vec.planning.MIN_RUN_STEPS = 1\n"
+        "Stepper = word2vec.stepping.Stepper; run_step = Stepper.run_step\n"
+        "def check_step(stepper, parts, lr):\n"
+        "    assert stepper.task_count > min(os.process_cpu_count(), 8) * 0.7\n"
+        "    return run_step(stepper, parts, lr)\n"
+        "Stepper.run_step = check_step; word2vec.main()"
     )
-    flags = [corpus, *f"{flags} --sample 0 --epochs 3 --save m.npz".split()]
+    flags = [corpus, *f"{flags} --sample 0 --epochs 2 --save m.npz".split()]
     results = []
-    for core_count, x64 in [("1", "0"), ("3", "1"), ("64", "0")]:
+    for core_count, x64 in zip(map(str, core_counts), itertools.cycle("01")):
         variables = {"PYTHON_CPU_COUNT": core_count, "NPROC": core_count, "JAX_ENABLE_X64": x64}
         environment = os.environ | variables | {"PYTHONPATH": str(ROOT)}
         subprocess.run([sys.executable, "-c", code, *flags], env=environment, check=True)

@@ -5,8 +5,10 @@ does the result.
 """
 
 import functools
+import itertools
 import math
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
@@ -72,13 +74,18 @@ class Stepper:
         shapes = tables[0].rows.shape, plan.shape, device.is_gpu()
         functions = compile_step(Objective(config.model, window, *settings), *shapes)
         self.compute_part, self.compute_task, self.apply_changes = functions
-        self.pool = parallel.create_pool()  # its threads exit when it is garbage-collected
+        # They exit when the stepper is garbage-collected.
+        self.threads = [ThreadPoolExecutor(1) for _ in range(self.task_count)]
         self.results: list[Any] = []
 
-    def run_tasks(self, function: Callable, *iterables: Any) -> list[Any]:
-        if self.task_count == 1:
-            return list(map(function, *iterables, strict=True))
-        return list(self.pool.map(lambda *task: jax.block_until_ready(function(*task)), *iterables))
+    def start_tasks(self, function: Callable, *iterables: Any) -> list[Any]:
+        """Return arrays that JAX is still computing, so that Python can prepare the next tasks.
+
+        JAX runs the programs of one thread in sequence, so each task starts from its own thread.
+        """
+        tasks = zip(itertools.cycle(self.threads), zip(*iterables, strict=True))
+        futures = [thread.submit(function, *arguments) for thread, arguments in tasks]
+        return [future.result() for future in futures]
 
     def run_step(self, parts: list[Batch], lr: float) -> np.ndarray:
         """Return the step's summed loss and its number of examples."""
@@ -94,9 +101,9 @@ class Stepper:
             stacked = Batch(*map(np.array, zip(*parts[start : start + size], strict=True)))
             return self.compute_task(buffers, stacked, *state)
 
-        self.results = self.run_tasks(run_task, self.results, range(0, len(parts), size))
+        self.results = self.start_tasks(run_task, self.results, range(0, len(parts), size))
         sums, changes = zip(*self.results, strict=True)
-        self.tables = self.run_tasks(self.apply_changes, self.tables, zip(*changes, strict=True))
+        self.tables = self.start_tasks(self.apply_changes, self.tables, zip(*changes, strict=True))
         total = np.concatenate(sums).sum(axis=0, dtype=np.float64)
         divergence.check_finite(total)
         return total
