@@ -35,7 +35,7 @@ class TimedStepper(stepping.Stepper):
         return results
 
     def time_step(self, steps: Any) -> list[float]:
-        """The milliseconds of all work, of a mean task of parts, and of the slower update."""
+        """The milliseconds of all work, of a mean task of parts, and of the slowest update."""
         self.phases: list[list[float]] = []
         self.run_step(next(steps)[0], 0.1)
         parts, updates = (1000 * np.array(seconds) for seconds in self.phases)

@@ -132,10 +132,9 @@ def test_adagrad_adds_up_the_changes_and_squares_of_a_repeated_row(scales):
     gradient = losses.make_gradient(np.array([2, 0, 2]), rows, scales)
     table = jax.device_put(Table(np.zeros((3, 2)), np.array([9.0, 1, 16])))
     step_counts = jax.numpy.array([0.1, 1, 2])
-    change = jax.tree.map(
-        lambda a: a[None], adagrad.compute_change(gradient, table[1], step_counts, 0.5)
-    )
-    updated = adagrad.apply_changes(table, [[change]])
+    changes = adagrad.compute_change(gradient, table.accumulators, step_counts, 0.5)
+    tasks = [[[jax.tree.map(lambda array: array[None], change)]] for change in changes]
+    updated = Table(*map(adagrad.apply_changes, table, tasks, strict=True))
     np.testing.assert_allclose(updated.accumulators, [9 + 16, 1, 16 + 9 + 25], rtol=1e-6)
     np.testing.assert_allclose(
         updated.rows[:, 0], [-0.4, 0, -1.5 / 34**0.5 - 2.5 / 66**0.5], rtol=1e-6

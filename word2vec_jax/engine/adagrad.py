@@ -11,16 +11,14 @@ from jax import Array
 from word2vec_jax import device
 from word2vec_jax.engine import losses
 from word2vec_jax.engine.losses import Gradient
-from word2vec_jax.engine.types import Table
-
-type Change = tuple[Gradient, Array]  # what to add to a table's rows, and to its accumulators
 
 
 def compute_change(
     gradient: Gradient, accumulators: Array, step_counts: Array, lr: Array
-) -> Change:
-    """Return -lr * gradient / sqrt(accumulator + this step's squares), and its own mean square.
+) -> tuple[Gradient, Gradient]:
+    """Return what to add to a table's rows, and to its accumulators.
 
+    These are -lr * gradient / sqrt(accumulator + this step's squares), and its own mean square.
     Other cores compute the row's other uses, so their squares are estimated from its step_counts.
     """
     ids, rows, scales = gradient
@@ -28,28 +26,24 @@ def compute_change(
     step_squares = jnp.maximum(losses.gather(step_counts, ids), 1) * squares
     rates = -lr * jax.lax.rsqrt(losses.gather(accumulators, ids) + step_squares)
     if scales is None:
-        return Gradient(ids, rates * rows), squares
-    return Gradient(ids, rows, rates * scales), squares
+        return Gradient(ids, rates * rows), Gradient(ids, squares)
+    return Gradient(ids, rows, rates * scales), Gradient(ids, squares)
 
 
-def apply_changes(table: Table, tasks: Sequence[list[Change]]) -> Table:
+def apply_changes(array: Array, tasks: Sequence[list[Gradient]]) -> Array:
     """Add each task's first change, then each one's second, however a step is split into tasks."""
     add = scatter_add_fixed_point if device.is_gpu() else scatter_add
 
-    def add_scaled_rows(rows: Array, part: Any) -> tuple[Array, None]:
+    def add_scaled_rows(array: Array, part: Any) -> tuple[Array, None]:
         values = part.scales[..., None] * part.rows[:, None]  # (n, K, D)
-        return add(rows, part.ids.ravel(), values.reshape(-1, rows.shape[1])), None
+        return add(array, part.ids.ravel(), values.reshape(-1, array.shape[1])), None
 
-    changes, squares = zip(*itertools.chain(*zip(*tasks, strict=True)), strict=True)
-    ids = jnp.concatenate([change.ids for change in changes], axis=None)
-    accumulators = add(table.accumulators, ids, jnp.concatenate(squares, axis=None))
-    rows = table.rows
-    for change in changes:
+    for change in itertools.chain(*zip(*tasks, strict=True)):
         if change.scales is None:
-            rows = add(rows, change.ids.ravel(), change.rows.reshape(-1, rows.shape[1]))
+            array = add(array, change.ids.ravel(), change.rows.reshape(-1, *array.shape[1:]))
         else:  # a part at a time, so that its values stay in the cache
-            rows, _ = jax.lax.scan(add_scaled_rows, rows, change)
-    return Table(rows, accumulators)
+            array, _ = jax.lax.scan(add_scaled_rows, array, change)
+    return array
 
 
 def scatter_add(array: Array, ids: Array, values: Array) -> Array:

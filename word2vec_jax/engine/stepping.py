@@ -5,9 +5,8 @@ does the result.
 """
 
 import functools
-import itertools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
@@ -25,14 +24,15 @@ TOP_NODES = 32  # tree nodes that are scored for every token, and so need no loo
 
 def compute_part(
     objective: Objective, tables: list[Table], constants: Any, lr: Array, part: Batch
-) -> tuple[Array, list[list[adagrad.Change]]]:
-    """Return [the summed loss, the number of examples], and each table's changes."""
+) -> tuple[Array, list[Sequence[losses.Gradient]]]:
+    """Return [the summed loss, the number of examples], and the changes of the tables' arrays."""
     (vectors, outputs), (paths, step_counts) = (table.rows for table in tables), constants
     sums, gradients = losses.compute_gradients(vectors, outputs, paths, part, objective)
-    return sums, [
-        [adagrad.compute_change(g, table.accumulators, counts, lr) for g in table_gradients]
-        for table, counts, table_gradients in zip(tables, step_counts, gradients, strict=True)
-    ]
+    changes: list[Sequence[losses.Gradient]] = []
+    for table, counts, table_gradients in zip(tables, step_counts, gradients, strict=True):
+        pairs = [adagrad.compute_change(g, table.accumulators, counts, lr) for g in table_gradients]
+        changes += zip(*pairs, strict=True)  # those of the rows, then those of the accumulators
+    return sums, changes
 
 
 def compute_task(compute: Callable, buffers: Any, parts: Batch, *state: Any) -> Any:
@@ -74,8 +74,8 @@ class Stepper:
         shapes = tables[0].rows.shape, plan.shape, device.is_gpu()
         functions = compile_step(Objective(config.model, window, *settings), *shapes)
         self.compute_part, self.compute_task, self.apply_changes = functions
-        # They exit when the stepper is garbage-collected.
-        self.threads = [ThreadPoolExecutor(1) for _ in range(self.task_count)]
+        thread_count = max(self.task_count, 2 * len(tables))  # an update has a task for each array
+        self.threads = [ThreadPoolExecutor(1) for _ in range(thread_count)]  # exit when collected
         self.results: list[Any] = []
 
     def start_tasks(self, function: Callable, *iterables: Any) -> list[Any]:
@@ -83,8 +83,8 @@ class Stepper:
 
         JAX runs the programs of one thread in sequence, so each task starts from its own thread.
         """
-        tasks = zip(itertools.cycle(self.threads), zip(*iterables, strict=True))
-        futures = [thread.submit(function, *arguments) for thread, arguments in tasks]
+        tasks = enumerate(zip(*iterables, strict=True))
+        futures = [self.threads[index].submit(function, *arguments) for index, arguments in tasks]
         return [future.result() for future in futures]
 
     def run_step(self, parts: list[Batch], lr: float) -> np.ndarray:
@@ -103,7 +103,9 @@ class Stepper:
 
         self.results = self.start_tasks(run_task, self.results, range(0, len(parts), size))
         sums, changes = zip(*self.results, strict=True)
-        self.tables = self.start_tasks(self.apply_changes, self.tables, zip(*changes, strict=True))
+        arrays = [*table for table in self.tables]
+        arrays = self.start_tasks(self.apply_changes, arrays, zip(*changes, strict=True))
+        self.tables = [Table(*arrays[:2]), Table(*arrays[2:])]
         total = np.concatenate(sums).sum(axis=0, dtype=np.float64)
         divergence.check_finite(total)
         return total
