@@ -1,38 +1,43 @@
-"""word2vec.py on 1, 2, 4, ... cores, and the serial fraction that follows by Amdahl's law.
+"""word2vec.py's defaults beside gensim's best setting on 1, 2, 4, ... cores of the CPU.
 
-Usage: python -m benchmarks.cores CORPUS
+Usage: python -m benchmarks.cores CORPUS [ROUNDS] [CORES...]
 """
 
 import os
 import sys
 import tempfile
 from functools import partial
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
 
-from benchmarks import timing
+from benchmarks import corpora, timing
 
 
-def time_on_cores(corpus: str, core_count: int) -> float:
+def time_on_cores(corpus: Path, settings: Any, core_count: int) -> float:
+    """The child process inherits the affinity and the environment."""
     allowed = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, sorted(allowed)[:core_count])  # the child process inherits it
-    with tempfile.TemporaryDirectory() as directory:
-        cost = timing.time_process(
-            "word2vec.py", corpus, "--epochs", 1, "--save", f"{directory}/v.bin"
-        )
+    os.sched_setaffinity(0, sorted(allowed)[:core_count])
+    with patch.dict(os.environ, JAX_PLATFORMS="cpu"):
+        seconds, _ = corpora.train_vectors(corpus, settings, seed=0)
     os.sched_setaffinity(0, allowed)
-    return cost[0]
+    return seconds
 
 
-def main(corpus: str) -> None:
-    counts = [2**power for power in range(len(os.sched_getaffinity(0)).bit_length())]
-    candidates = {str(count): partial(time_on_cores, corpus, count) for count in counts}
-    times = list(timing.measure_medians(candidates, rounds=3).values())
-    timing.print_header("Cores", "Seconds for one epoch", "Speedup", "Serial fraction")
-    for count, seconds in zip(counts, times, strict=True):
-        serial_fraction = (
-            f"{(count * seconds / times[0] - 1) / (count - 1):.0%}" if count > 1 else ""
-        )
-        timing.print_row(count, f"{seconds:.1f}", f"{times[0] / seconds:.2f}x", serial_fraction)
+def main(source: str, rounds: str = "3", *cores: str) -> None:
+    powers = range(len(os.sched_getaffinity(0)).bit_length())
+    core_counts = [int(count) for count in cores] or [2**power for power in powers]
+    timing.print_header("Cores", "Ours, s", "gensim, s", "Speed against gensim")
+    with tempfile.TemporaryDirectory() as directory:
+        corpus = corpora.write_corpus(corpora.read_prefix(source, -1), Path(directory, "all.txt"))
+        for count in core_counts:
+            candidates = {
+                "ours": partial(time_on_cores, corpus, "", count),
+                "gensim": partial(time_on_cores, corpus, corpora.GENSIM_BEST, count),
+            }
+            ours, gensim = timing.measure_medians(candidates, int(rounds)).values()
+            timing.print_row(count, f"{ours:.1f}", f"{gensim:.1f}", f"{gensim / ours:.1f}x")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(*sys.argv[1:])

@@ -14,7 +14,8 @@ from gensim.models.word2vec import LineSentence
 
 def main(task: str, path: str, argument: str, settings: str = "{}") -> None:
     if task == "train":
-        model = Word2Vec(corpus_file=path, workers=os.cpu_count(), **json.loads(settings))
+        workers = len(os.sched_getaffinity(0))
+        model = Word2Vec(corpus_file=path, workers=workers, **json.loads(settings))
         model.wv.save_word2vec_format(argument, binary=True)
         return
     if task == "phrases":
