@@ -14,12 +14,13 @@ from word2vec_jax.engine.word_ids import LINE_END
 from word2vec_jax.schemas import StrPath
 
 CHUNK_IDS = 1 << 19  # ids that are processed at a time
+BUFFER_SIZE = 1024  # bytes; with Python's default, each small random read would copy 128 kB
 
 
 @contextmanager
 def create_scratch_file(directory: StrPath | None) -> Iterator[IO[bytes]]:
     """An unnamed file, which the operating system removes even if the process is killed."""
-    file = tempfile.TemporaryFile(dir=directory)  # noqa: SIM115
+    file = tempfile.TemporaryFile(buffering=BUFFER_SIZE, dir=directory)  # noqa: SIM115
     try:
         yield file
     finally:
