@@ -8,8 +8,8 @@ from conftest import ignore_epoch, write_topics
 
 import embeddings
 import word2vec
-from word2vec_jax.engine import planning
-from word2vec_jax.engine.types import Config
+from word2vec_jax.engine import parameters, planning
+from word2vec_jax.engine.types import Config, Plan, StepShape
 
 
 def train_and_get_config(data, *arguments, **options):
@@ -52,17 +52,30 @@ def test_a_repeated_line_barely_changes_the_number_of_epochs():
 @pytest.mark.parametrize(
     "token_count, epochs, negative, expected",
     [
-        (10**7, 2, 5, (32, 4, 8, 16, 48)),  # 16,384 tokens
-        (10**7, 2, 20, (32, 8, 4, 16, 48)),  # half as many tokens share their noise
+        (7 * 10**6, 2, 5, (32, 4, 8, 16, 48)),  # 16,384 tokens
+        (7 * 10**6, 2, 20, (32, 8, 4, 16, 48)),  # half as many tokens share their noise
         (10_240, 100, 5, (2, 4, 8, 16, 48)),  # 10 steps an epoch
         (51_200, 2, 5, (1, 2, 8, 16, 48)),  # 400 steps a run
-        (2 * 10**7, 2, 5, (64, 4, 8, 16, 48)),  # twice the size still leaves 1,200 steps
+        (10**7, 2, 5, (64, 4, 8, 16, 48)),  # twice the size from 4 x 4 million tokens
+        (2 * 10**7, 2, 5, (96, 4, 8, 16, 48)),  # three times from 9 x 4 million
         (10**10, 2, 5, (128, 4, 8, 16, 48)),
     ],
 )
 def test_the_step_shape_follows_the_documented_rules(token_count, epochs, negative, expected):
     config = Config("skipgram", "negative", epochs, 100, 0.3, negative, 0, 0, 0, 0, 0.68)
     assert planning.choose_step_shape(np.array([token_count]), 5, config) == expected
+
+
+@pytest.mark.parametrize(
+    "loss, parts, weight",
+    [("negative", 8, 6), ("negative", 32, 6), ("negative", 64, 3), ("negative", 128, 3)]
+    + [("hierarchical", 16, 1), ("hierarchical", 64, 1)],
+)
+def test_the_first_accumulators_follow_the_documented_rule(loss, parts, weight):
+    config = Config("skipgram", loss, 2, 100, 0.3, 5, 0, 0, 0, 0, 0.68)
+    plan = Plan(None, None, None, StepShape(parts, 4, 8, 16, 48), None, None)
+    table = parameters.init_table(np.array([0, 10]), np.array([2, 0]), config, plan)
+    assert table.accumulators.tolist() == [1 + 15 * 2, 1 + weight * 100]
 
 
 def test_arguments_override_the_checkpoint_which_overrides_the_initial_model():
@@ -107,7 +120,7 @@ def test_init_from_takes_sample_and_decay_from_both_texts_and_at_most_five_epoch
 
 def test_300_dimensions_get_fewer_noise_words_larger_groups_and_a_lower_rate():
     config = Config("skipgram", "negative", 2, 300, 0.3, 5, 0, 0, 0, 0, 0.68)
-    assert planning.choose_step_shape(np.array([10**7]), 5, config) == (32, 2, 16, 16, 32)
+    assert planning.choose_step_shape(np.array([7 * 10**6]), 5, config) == (32, 2, 16, 16, 32)
     data = dict.fromkeys(["counts", "total_counts"], np.array([9])) | {"window": 5}
     settings = {**word2vec.DEFAULTS, "dim": 300}
     defaults = word2vec.choose_defaults(data | {"initial_model": None}, settings)

@@ -13,13 +13,17 @@ STEP_COUNT_WEIGHT = {"negative": 6.0, "hierarchical": 1.0}  # in an initial accu
 PRIOR_COUNT_WEIGHT = 15.0
 
 
-def init_table(step_counts: np.ndarray, prior_counts: np.ndarray, config: Config) -> Table:
+def init_table(
+    step_counts: np.ndarray, prior_counts: np.ndarray, config: Config, plan: Plan
+) -> Table:
     """Zero rows, for their counts in one step and in the initial model.
 
     All uses of a row in a step move it at once, so Adagrad starts as if it had seen such a step.
     A model contains no accumulators, but they grow with its counts.
     """
-    step_terms = STEP_COUNT_WEIGHT[config.loss] * step_counts**2
+    # A large step's full terms would slow the learning. Below half of them, a tiny V oscillates.
+    growth = np.clip(plan.shape.token_count / planning.STEP_TOKENS[config.loss], 1, 2)
+    step_terms = max(STEP_COUNT_WEIGHT[config.loss] / growth, 1) * step_counts**2
     accumulators = 1 + step_terms + PRIOR_COUNT_WEIGHT * prior_counts
     rows = np.zeros((len(step_counts), config.dim), np.float32)
     return Table(rows, accumulators.astype(np.float32))
@@ -28,9 +32,9 @@ def init_table(step_counts: np.ndarray, prior_counts: np.ndarray, config: Config
 def init_tables(data: Word2VecData, config: Config, plan: Plan) -> list[Table]:
     """Small input vectors and zero output vectors, or those of the initial model."""
     prior_counts = data["total_counts"] - data["counts"]
-    inputs = init_table(plan.step_counts[0], prior_counts, config)
+    inputs = init_table(plan.step_counts[0], prior_counts, config, plan)
     prior_counts = planning.sum_output_counts(prior_counts, plan.children)
-    outputs = init_table(plan.step_counts[1], prior_counts, config)
+    outputs = init_table(plan.step_counts[1], prior_counts, config, plan)
 
     vectors = np.random.default_rng(config.seed).random(dtype=np.float32, out=inputs.rows)
     vectors -= 0.5

@@ -12,7 +12,8 @@ BASE_NEGATIVE = 5  # the setting of negative for which those two were chosen
 PART_TOKENS = 512  # tokens that a core computes at a time, which fit its cache
 STEP_TOKENS = {"negative": 16_384, "hierarchical": 8192}
 MIN_EPOCH_STEPS, MIN_RUN_STEPS = 10, 400  # a small corpus gets smaller steps, so as to get many
-LONG_RUN_STEPS, MAX_STEP_GROWTH = 1200, 4  # a large one gets larger steps, so as to use more cores
+# A large one gets larger steps, which wait less: g times the size from g**2 times these tokens.
+GROWTH_TOKENS, MAX_STEP_GROWTH = {"negative": 4e6, "hierarchical": 1e7}, 4
 
 
 def get_keep_probabilities(counts: np.ndarray, sample: float) -> np.ndarray:
@@ -29,7 +30,7 @@ def get_dim_factor(dim: int) -> float:
 def choose_step_shape(kept_counts: np.ndarray, window: int, config: Config) -> StepShape:
     """The shape follows from the corpus alone, so the result is the same on any number of cores."""
     run_tokens = kept_counts.sum() * max(config.epochs, 1)
-    growth = np.clip(run_tokens / LONG_RUN_STEPS // STEP_TOKENS["negative"], 1, MAX_STEP_GROWTH)
+    growth = np.clip(int((run_tokens / GROWTH_TOKENS[config.loss]) ** 0.5), 1, MAX_STEP_GROWTH)
     limits = kept_counts.sum() / MIN_EPOCH_STEPS, run_tokens / MIN_RUN_STEPS
     tokens = min(STEP_TOKENS[config.loss] * growth, *limits)
     parts = int(np.ceil(tokens / PART_TOKENS))
