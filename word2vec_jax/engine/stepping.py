@@ -61,7 +61,7 @@ def compile_step(objective: Objective, *shapes: object) -> tuple[Callable, Calla
 
 class Stepper:
     def __init__(self, tables: list[Table], window: int, config: Config, plan: Plan) -> None:
-        """The stepper copies the tables."""
+        """The stepper copies the tables. Its threads exit when it is garbage-collected."""
         paths = None if plan.children is None else huffman.split_paths(plan.children, TOP_NODES)
         constants = paths, [counts.astype(np.float32) for counts in plan.step_counts]
         self.tables, self.constants = jax.device_put((tables, constants), may_alias=False)
@@ -75,7 +75,7 @@ class Stepper:
         functions = compile_step(Objective(config.model, window, *settings), *shapes)
         self.compute_part, self.compute_task, self.apply_changes = functions
         thread_count = max(self.task_count, 2 * len(tables))  # an update has a task for each array
-        self.threads = [ThreadPoolExecutor(1) for _ in range(thread_count)]  # exit when collected
+        self.executors = [ThreadPoolExecutor(1) for _ in range(thread_count)]
         self.results: list[Any] = []
 
     def start_tasks(self, function: Callable, *iterables: Any) -> list[Any]:
@@ -83,12 +83,14 @@ class Stepper:
 
         JAX runs the programs of one thread in sequence, so each task starts from its own thread.
         """
+        if self.task_count == 1:  # the caller's thread has its settings, such as jax.default_device
+            return list(map(function, *iterables, strict=True))
         tasks = enumerate(zip(*iterables, strict=True))
-        futures = [self.threads[index].submit(function, *arguments) for index, arguments in tasks]
+        futures = [self.executors[index].submit(function, *arguments) for index, arguments in tasks]
         return [future.result() for future in futures]
 
     def run_step(self, parts: list[Batch], lr: float) -> np.ndarray:
-        """Return the step's summed loss and its number of examples."""
+        """Return the step's summed loss and its number of examples. The update may be pending."""
         state, size = (self.tables, self.constants, np.float32(lr)), self.task_size
         if not self.results:
             shapes = jax.eval_shape(self.compute_part, *state, parts[0])
