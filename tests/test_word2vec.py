@@ -112,8 +112,9 @@ def test_the_gpu_step_trains_the_same_model_as_the_cpu_step(model, loss, monkeyp
 def test_neither_the_core_count_nor_jax_enable_x64_changes_the_result(flags, core_counts):
     ids = np.random.default_rng(0).zipf(1.1, (15_000, 20)) % 5000
     corpus = write_file("text.txt", "\n".join(" ".join(row) for row in ids.astype(str)))
-    code = (  # steps have their full size, and it fails unless they have a task for most cores
+    code = (  # steps are as large as 10 an epoch allow, and it fails if they have few tasks
         "import os, word2vec; word2vec.planning.MIN_RUN_STEPS = 1\n"
+        "word2vec.planning.GROWTH_TOKENS = {'negative': 1, 'hierarchical': 1}\n"
         "Stepper = word2vec.stepping.Stepper; run_step = Stepper.run_step\n"
         "def check_step(stepper, parts, lr):\n"
         "    assert stepper.task_count > min(os.process_cpu_count(), 8) * 0.7\n"

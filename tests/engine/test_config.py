@@ -66,10 +66,16 @@ def test_the_step_shape_follows_the_documented_rules(token_count, epochs, negati
     assert planning.choose_step_shape(np.array([token_count]), 5, config) == expected
 
 
+@pytest.mark.parametrize("token_count, parts", [(39e6, 16), (40e6, 32), (90e6, 48), (1e10, 64)])
+def test_the_steps_of_a_tree_grow_later(token_count, parts):
+    config = Config("skipgram", "hierarchical", 1, 100, 0.3, 5, 0, 0, 0, 0, 0.68)
+    assert planning.choose_step_shape(np.array([token_count]), 5, config).parts == parts
+
+
 @pytest.mark.parametrize(
     "loss, parts, weight",
-    [("negative", 8, 6), ("negative", 32, 6), ("negative", 64, 3), ("negative", 128, 3)]
-    + [("hierarchical", 16, 1), ("hierarchical", 64, 1)],
+    [("negative", 8, 6), ("negative", 32, 6), ("negative", 48, 4), ("negative", 64, 3)]
+    + [("negative", 128, 3), ("hierarchical", 16, 1), ("hierarchical", 64, 1)],
 )
 def test_the_first_accumulators_follow_the_documented_rule(loss, parts, weight):
     config = Config("skipgram", loss, 2, 100, 0.3, 5, 0, 0, 0, 0, 0.68)

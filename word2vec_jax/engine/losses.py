@@ -23,7 +23,7 @@ class Gradient(NamedTuple):
 
     ids: Array  # (n, K)
     rows: Array  # (n, D)
-    scales: Array | None = None  # (n, K), or None if K is 1
+    scales: Array | None = None  # (n, K), or None if rows has one row or number for each id
 
 
 def make_gradient(ids: Array, rows: Array, scales: Array | None = None) -> Gradient:

@@ -21,9 +21,10 @@ def init_table(
     All uses of a row in a step move it at once, so Adagrad starts as if it had seen such a step.
     A model contains no accumulators, but they grow with its counts.
     """
-    # A large step's full terms would slow the learning. Below half of them, a tiny V oscillates.
-    growth = np.clip(plan.shape.token_count / planning.STEP_TOKENS[config.loss], 1, 2)
-    step_terms = max(STEP_COUNT_WEIGHT[config.loss] / growth, 1) * step_counts**2
+    # In a step above STEP_TOKENS, STEP_COUNT_WEIGHT would slow the learning, so it falls by up to
+    # half. With less, the loss oscillates on a tiny vocabulary. The tree's is already the minimum.
+    size_ratio = plan.shape.token_count / planning.STEP_TOKENS[config.loss]
+    step_terms = max(STEP_COUNT_WEIGHT[config.loss] / np.clip(size_ratio, 1, 2), 1) * step_counts**2
     accumulators = 1 + step_terms + PRIOR_COUNT_WEIGHT * prior_counts
     rows = np.zeros((len(step_counts), config.dim), np.float32)
     return Table(rows, accumulators.astype(np.float32))
