@@ -18,15 +18,18 @@ def time_on_cores(corpus: Path, settings: Any, core_count: int) -> float:
     """The child process inherits the affinity and the environment."""
     allowed = os.sched_getaffinity(0)
     os.sched_setaffinity(0, sorted(allowed)[:core_count])
-    with patch.dict(os.environ, JAX_PLATFORMS="cpu"):
+    with patch.dict(os.environ, JAX_PLATFORMS="cpu", PYTHON_CPU_COUNT=str(core_count)):
         seconds, _ = corpora.train_vectors(corpus, settings, seed=0)
     os.sched_setaffinity(0, allowed)
     return seconds
 
 
 def main(source: str, rounds: str = "3", *cores: str) -> None:
-    powers = range(len(os.sched_getaffinity(0)).bit_length())
+    available_count = len(os.sched_getaffinity(0))
+    powers = range(available_count.bit_length())
     core_counts = [int(count) for count in cores] or [2**power for power in powers]
+    if max(core_counts) > available_count:
+        raise SystemExit(f"only {available_count} cores are available: pass lower counts")
     timing.print_header("Cores", "Ours, s", "gensim, s", "Speed against gensim")
     with tempfile.TemporaryDirectory() as directory:
         corpus = corpora.write_corpus(corpora.read_prefix(source, -1), Path(directory, "all.txt"))
@@ -35,8 +38,9 @@ def main(source: str, rounds: str = "3", *cores: str) -> None:
                 "ours": partial(time_on_cores, corpus, "", count),
                 "gensim": partial(time_on_cores, corpus, corpora.GENSIM_BEST, count),
             }
-            ours, gensim = timing.measure_medians(candidates, int(rounds)).values()
-            timing.print_row(count, f"{ours:.1f}", f"{gensim:.1f}", f"{gensim / ours:.1f}x")
+            our_seconds, gensim_seconds = timing.measure_medians(candidates, int(rounds)).values()
+            ratio = gensim_seconds / our_seconds
+            timing.print_row(count, f"{our_seconds:.1f}", f"{gensim_seconds:.1f}", f"{ratio:.1f}x")
 
 
 if __name__ == "__main__":
