@@ -74,16 +74,38 @@ def test_short_baskets_give_their_planted_categories():
     assert measure_purity(train(baskets)) > 0.95
 
 
+def generate_walks(line_count):
+    """Random walks over three groups of ten words, which seldom leave a group."""
+    rng = np.random.default_rng(0)
+    groups = (rng.random((line_count, 40)) < 0.05).cumsum(axis=1) + np.arange(line_count)[:, None]
+    return (10 + groups % 3 * 10 + rng.integers(10, size=groups.shape)).astype(str).tolist()
+
+
+def compute_untrained_loss(negative):
+    p = 1 / (1 + negative * np.exp(0.8))  # of the label 1, at a dot product of 0
+    return -np.log(p) - negative * np.log(1 - p)
+
+
 @pytest.mark.parametrize(
     "settings", [{}, {"negative": 50}, {"model": "cbow"}, {"dim": 300}], ids=str
 )
 def test_a_tiny_vocabulary_never_passes_the_untrained_loss(settings):
-    rng = np.random.default_rng(0)
-    groups = (rng.random((5000, 40)) < 0.05).cumsum(axis=1) + np.arange(5000)[:, None]
-    walks = (10 + groups % 3 * 10 + rng.integers(10, size=groups.shape)).astype(str).tolist()
+    walks = generate_walks(5000)
     untrained = train(walks, epochs=1, lr=1e-20, **settings)["losses"][0]
     model = train(walks, epochs=2, **settings)
     assert max(model["losses"]) < untrained and measure_purity(model) == 1
+
+
+@pytest.mark.parametrize("window, negative", [(5, 50), (30, 5)])
+def test_large_steps_over_a_tiny_vocabulary_never_pass_the_untrained_loss(
+    window, negative, monkeypatch
+):
+    monkeypatch.setattr(planning, "MIN_RUN_STEPS", 1)
+    monkeypatch.setitem(planning.GROWTH_TOKENS, "negative", 1)
+    with word2vec.read(generate_walks(10_000), window=window) as data:
+        options = dict(sample=0, epochs=3, negative=negative)
+        model = word2vec.train(data, report=ignore_epoch, **options)
+    assert max(model["losses"]) < compute_untrained_loss(negative) and measure_purity(model) == 1
 
 
 def test_two_words_are_enough_to_train():
@@ -267,8 +289,7 @@ def test_epoch_losses_stay_below_the_untrained_loss_with_100_noise_words(model):
     weights = 1 / np.arange(1, 20_001)
     ids = np.random.default_rng(0).choice(20_000, (40_000, 20), p=weights / weights.sum())
     result = train(ids.astype(str).tolist(), model=model, negative=100, epochs=2, sample=0)
-    p = 1 / (1 + 100 * np.exp(0.8))  # of the label 1, at a dot product of 0
-    assert max(result["losses"]) < -np.log(p) - 100 * np.log(1 - p)
+    assert max(result["losses"]) < compute_untrained_loss(100)
 
 
 def test_a_corpus_without_pairs_is_rejected_before_training(run_failing, monkeypatch):

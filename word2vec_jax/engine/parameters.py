@@ -10,6 +10,7 @@ from word2vec_jax.engine.types import Config, Plan, Table, Word2VecData
 
 INITIAL_RANGE = {"negative": 1.6, "hierarchical": 2.5}  # of an input vector's numbers, x sqrt(dim)
 STEP_COUNT_WEIGHT = {"negative": 6.0, "hierarchical": 1.0}  # in an initial accumulator
+BASE_PAIR_WEIGHT = 6  # of a token at the window for which those were chosen
 PRIOR_COUNT_WEIGHT = 15.0
 
 
@@ -32,10 +33,15 @@ def init_table(
 
 def init_tables(data: Word2VecData, config: Config, plan: Plan) -> list[Table]:
     """Small input vectors and zero output vectors, or those of the initial model."""
+    # In skip-gram, a use sums the gradients of pairs whose weights add up to window + 1.
+    use_weight = (
+        max((data["window"] + 1) / BASE_PAIR_WEIGHT, 1) if config.model == "skipgram" else 1
+    )
+    input_counts, output_counts = (use_weight * counts for counts in plan.step_counts)
     prior_counts = data["total_counts"] - data["counts"]
-    inputs = init_table(plan.step_counts[0], prior_counts, config, plan)
+    inputs = init_table(input_counts, prior_counts, config, plan)
     prior_counts = planning.sum_output_counts(prior_counts, plan.children)
-    outputs = init_table(plan.step_counts[1], prior_counts, config, plan)
+    outputs = init_table(output_counts, prior_counts, config, plan)
 
     vectors = np.random.default_rng(config.seed).random(dtype=np.float32, out=inputs.rows)
     vectors -= 0.5
