@@ -106,7 +106,7 @@ def test_a_second_run_is_rejected_and_a_killed_one_resumes(run_command, capsys):
 
 def test_a_checkpoint_is_valid_only_for_its_own_run(run_failing, interrupt_command, monkeypatch):
     def run_out_of_memory(*_):
-        raise ValueError("RESOURCE_EXHAUSTED: Out of memory")
+        raise ValueError("INTERNAL: Error dispatching computation: Out of memory allocating")
 
     flags = [write_topics(), *FLAGS, "--save", "m.bin"]
     interrupt_command(*flags)

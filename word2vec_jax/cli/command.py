@@ -6,6 +6,7 @@ import functools
 import gc
 import io
 import os
+import re
 import signal
 import sys
 import threading
@@ -24,6 +25,7 @@ PACKAGES = {  # what to install for each module that is imported at its first us
     **dict.fromkeys(["matplotlib", "sklearn", "textalloc", "threadpoolctl"], PLOT_PACKAGES),
     **{name: name for name in ("filelock", "jax", "nltk", "optax", "regex", "scipy", "tqdm")},
 }
+JAX_MEMORY_ERROR = re.compile("RESOURCE_EXHAUSTED|Out of memory")  # a dependent task gets INTERNAL
 NAME_ERRORS = (
     errno.ENOENT,
     errno.ENOTDIR,
@@ -42,7 +44,7 @@ def format_error(error: Exception) -> str | None:
     """One line for bad input or a system error. Anything else is a bug, and gets None."""
     if isinstance(error, InputError):
         return str(error)
-    if isinstance(error, MemoryError) or "RESOURCE_EXHAUSTED" in str(error):  # JAX's wording
+    if isinstance(error, MemoryError) or JAX_MEMORY_ERROR.search(str(error)):
         return "out of memory: use fewer words, fewer dimensions or a smaller batch"
     if isinstance(error, ModuleNotFoundError) and error.name in PACKAGES:
         return f"this needs a package that is not installed: pip install {PACKAGES[error.name]}"
