@@ -267,7 +267,7 @@ def test_a_disk_that_fills_during_a_save_leaves_the_earlier_file():
 
 @pytest.mark.skipif(os.name != "nt", reason="only Windows cannot replace an open file")
 def test_a_destination_that_is_open_is_reported_before_training(run_failing, monkeypatch):
-    monkeypatch.setattr(skipgram, "train", None)
+    monkeypatch.setattr(skipgram, "train", lambda *_: pytest.fail("training started"))
     with open(write_file("m.bin", "earlier")):
         assert "m.bin is open in another program" in run_failing(skipgram, "--save", "m.bin")
 
