@@ -346,3 +346,14 @@ def test_words_that_never_have_a_neighbour_are_shown(trainer, run_command, monke
     run_command(trainer, write_file("text.txt", text), *flags)
     [note] = notes
     assert note.startswith("2 of 7 words") and note.endswith(": hermit, monk")
+
+
+@pytest.mark.parametrize(
+    "error, expected",
+    [
+        (RuntimeError("RESOURCE_EXHAUSTED: failed to allocate"), "out of memory"),
+        (FileNotFoundError(2, "No such file", "Out of memory.txt"), "Out of memory.txt: No such"),
+    ],
+)
+def test_only_a_failed_allocation_is_reported_as_out_of_memory(error, expected):
+    assert command.format_error(error).startswith(expected)

@@ -25,7 +25,8 @@ PACKAGES = {  # what to install for each module that is imported at its first us
     **dict.fromkeys(["matplotlib", "sklearn", "textalloc", "threadpoolctl"], PLOT_PACKAGES),
     **{name: name for name in ("filelock", "jax", "nltk", "optax", "regex", "scipy", "tqdm")},
 }
-JAX_MEMORY_ERROR = re.compile("RESOURCE_EXHAUSTED|Out of memory")  # a dependent task gets INTERNAL
+# In a task that depends on the failed one, the status code is INTERNAL.
+JAX_MEMORY_ERROR = re.compile("RESOURCE_EXHAUSTED|Out of memory")
 NAME_ERRORS = (
     errno.ENOENT,
     errno.ENOTDIR,
@@ -44,8 +45,6 @@ def format_error(error: Exception) -> str | None:
     """One line for bad input or a system error. Anything else is a bug, and gets None."""
     if isinstance(error, InputError):
         return str(error)
-    if isinstance(error, MemoryError) or JAX_MEMORY_ERROR.search(str(error)):
-        return "out of memory: use fewer words, fewer dimensions or a smaller batch"
     if isinstance(error, ModuleNotFoundError) and error.name in PACKAGES:
         return f"this needs a package that is not installed: pip install {PACKAGES[error.name]}"
     if isinstance(error, OSError) and error.errno:
@@ -53,6 +52,8 @@ def format_error(error: Exception) -> str | None:
         subject = "name" if name and error.errno in NAME_ERRORS else "free space"
         message = f"{name}{error.strerror}: check the {subject} and the permissions"
         return ", ".join([message, *getattr(error, "__notes__", [])])
+    if isinstance(error, MemoryError) or JAX_MEMORY_ERROR.search(str(error)):
+        return "out of memory: use fewer words, fewer dimensions or a smaller batch"
     return None
 
 
