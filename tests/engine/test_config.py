@@ -67,7 +67,7 @@ def test_the_step_shape_follows_the_documented_rules(token_count, epochs, negati
 
 
 @pytest.mark.parametrize("token_count, parts", [(39e6, 16), (40e6, 32), (90e6, 48), (1e10, 64)])
-def test_the_steps_of_a_tree_grow_later(token_count, parts):
+def test_the_step_of_a_tree_grows_from_40_million_tokens(token_count, parts):
     config = Config("skipgram", "hierarchical", 1, 100, 0.3, 5, 0, 0, 0, 0, 0.68)
     assert planning.choose_step_shape(np.array([token_count]), 5, config).parts == parts
 
@@ -141,3 +141,14 @@ def test_only_negative_sampling_adds_noise_draws_to_the_output_uses(loss, expect
     inputs, outputs = (counts / np.prod(plan.shape[:4]) for counts in plan.step_counts)
     assert inputs == pytest.approx([0.75, 0.25])
     assert outputs == pytest.approx(expected)  # with noise, 1 + 0.075 * 10 times the inputs
+
+
+@pytest.mark.parametrize(
+    "model, window, expected", [("skipgram", 2, 7), ("skipgram", 11, 25), ("cbow", 11, 7)]
+)
+def test_a_wide_window_raises_only_the_first_accumulators_of_skipgram(model, window, expected):
+    config, ones = Config(model, "negative", 2, 4, 0.3, 5, 0, 0, 0, 0, 0.68), np.ones(1)
+    data = {"window": window, "counts": ones, "total_counts": ones, "initial_model": None}
+    plan = Plan(None, None, None, StepShape(1, 4, 8, 16, 48), None, [ones, ones])
+    tables = parameters.init_tables(data, config, plan)
+    assert [table.accumulators.item() for table in tables] == [expected, expected]
