@@ -29,7 +29,7 @@ def main(source: str, rounds: str = "3", *cores: str) -> None:
     powers = range(available_count.bit_length())
     core_counts = [int(count) for count in cores] or [2**power for power in powers]
     if max(core_counts) > available_count:
-        raise SystemExit(f"only {available_count} cores are available: pass lower counts")
+        raise SystemExit(f"CORES is {max(core_counts)}: pass at most {available_count}")
     timing.print_header("Cores", "Ours, s", "gensim, s", "Speed against gensim")
     with tempfile.TemporaryDirectory() as directory:
         corpus = corpora.write_corpus(corpora.read_prefix(source, -1), Path(directory, "all.txt"))

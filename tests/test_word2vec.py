@@ -89,7 +89,7 @@ def compute_untrained_loss(negative):
 @pytest.mark.parametrize(
     "settings", [{}, {"negative": 50}, {"model": "cbow"}, {"dim": 300}], ids=str
 )
-def test_a_tiny_vocabulary_never_passes_the_untrained_loss(settings):
+def test_a_tiny_vocabulary_never_exceeds_the_untrained_loss(settings):
     walks = generate_walks(5000)
     untrained = train(walks, epochs=1, lr=1e-20, **settings)["losses"][0]
     model = train(walks, epochs=2, **settings)
@@ -97,7 +97,7 @@ def test_a_tiny_vocabulary_never_passes_the_untrained_loss(settings):
 
 
 @pytest.mark.parametrize("window, negative", [(5, 50), (30, 5)])
-def test_large_steps_over_a_tiny_vocabulary_never_pass_the_untrained_loss(
+def test_large_steps_over_a_tiny_vocabulary_never_exceed_the_untrained_loss(
     window, negative, monkeypatch
 ):
     monkeypatch.setattr(planning, "MIN_RUN_STEPS", 1)
@@ -134,7 +134,7 @@ def test_the_gpu_step_trains_the_same_model_as_the_cpu_step(model, loss, monkeyp
 def test_neither_the_core_count_nor_jax_enable_x64_changes_the_result(flags, core_counts):
     ids = np.random.default_rng(0).zipf(1.1, (15_000, 20)) % 5000
     corpus = write_file("text.txt", "\n".join(" ".join(row) for row in ids.astype(str)))
-    code = (  # steps are as large as 10 an epoch allow, and it fails if they have few tasks
+    code = (  # only MIN_EPOCH_STEPS limits the step size, and a low task_count is an error
         "import os, word2vec; word2vec.planning.MIN_RUN_STEPS = 1\n"
         "word2vec.planning.GROWTH_TOKENS = {'negative': 1, 'hierarchical': 1}\n"
         "Stepper = word2vec.stepping.Stepper; run_step = Stepper.run_step\n"

@@ -10,7 +10,7 @@ from word2vec_jax.engine.types import Config, Plan, Table, Word2VecData
 
 INITIAL_RANGE = {"negative": 1.6, "hierarchical": 2.5}  # of an input vector's numbers, x sqrt(dim)
 STEP_COUNT_WEIGHT = {"negative": 6.0, "hierarchical": 1.0}  # in an initial accumulator
-BASE_PAIR_WEIGHT = 6  # of a token at the window for which those were chosen
+BASE_PAIR_WEIGHT = 6  # window + 1 at window=5, for which STEP_COUNT_WEIGHT was tuned
 PRIOR_COUNT_WEIGHT = 15.0
 
 
@@ -23,7 +23,7 @@ def init_table(
     A model contains no accumulators, but they grow with its counts.
     """
     # In a step above STEP_TOKENS, STEP_COUNT_WEIGHT would slow the learning, so it falls by up to
-    # half. With less, the loss oscillates on a tiny vocabulary. The tree's is already the minimum.
+    # half. With a lower weight, the loss oscillates on a tiny vocabulary. It is never below 1.
     size_ratio = plan.shape.token_count / planning.STEP_TOKENS[config.loss]
     step_terms = max(STEP_COUNT_WEIGHT[config.loss] / np.clip(size_ratio, 1, 2), 1) * step_counts**2
     accumulators = 1 + step_terms + PRIOR_COUNT_WEIGHT * prior_counts

@@ -12,7 +12,7 @@ BASE_NEGATIVE = 5  # the setting of negative for which those two were chosen
 PART_TOKENS = 512  # tokens that a core computes at a time, which fit its cache
 STEP_TOKENS = {"negative": 16_384, "hierarchical": 8192}
 MIN_EPOCH_STEPS, MIN_RUN_STEPS = 10, 400  # a small corpus gets smaller steps, so as to get many
-# A large one amortizes a step's fixed cost: STEP_TOKENS grows as sqrt(run_tokens / GROWTH_TOKENS).
+# To amortize a step's fixed cost, STEP_TOKENS grows as sqrt(run_tokens / GROWTH_TOKENS).
 GROWTH_TOKENS, MAX_STEP_GROWTH = {"negative": 4e6, "hierarchical": 1e7}, 4
 
 
