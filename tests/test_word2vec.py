@@ -55,11 +55,15 @@ def test_planted_topics_are_learned_saved_and_predicted(model, loss, run_command
     assert sorted(os.listdir()) == ["m.npz", "topics.txt"]
 
 
+def compute_untrained_loss(negative):
+    positive_probability = 1 / (1 + negative * np.exp(0.8))  # at a dot product of 0
+    return -np.log(positive_probability) - negative * np.log(1 - positive_probability)
+
+
 @pytest.mark.parametrize("negative", [1, 5, 50])
 def test_the_loss_of_a_model_that_cannot_move_is_that_of_the_offset(negative):
     model = train(write_topics(), epochs=2, lr=1e-20, dim=16, negative=negative)
-    p = 1 / (1 + negative * np.exp(0.8))  # of the label 1, at a dot product of 0
-    assert model["losses"] == pytest.approx([-np.log(p) - negative * np.log(1 - p)] * 2, rel=1e-5)
+    assert model["losses"] == pytest.approx([compute_untrained_loss(negative)] * 2, rel=1e-5)
 
 
 def test_short_baskets_give_their_planted_categories():
@@ -79,11 +83,6 @@ def generate_walks(line_count):
     rng = np.random.default_rng(0)
     groups = (rng.random((line_count, 40)) < 0.05).cumsum(axis=1) + np.arange(line_count)[:, None]
     return (10 + groups % 3 * 10 + rng.integers(10, size=groups.shape)).astype(str).tolist()
-
-
-def compute_untrained_loss(negative):
-    p = 1 / (1 + negative * np.exp(0.8))  # of the label 1, at a dot product of 0
-    return -np.log(p) - negative * np.log(1 - p)
 
 
 @pytest.mark.parametrize(
@@ -267,8 +266,7 @@ def test_an_epoch_that_subsampling_empties_keeps_the_loss(monkeypatch):
         batching, "generate_steps", lambda *a: generate_steps(*a) if a[3] == 2 else []
     )
     first, second, third = train(write_topics(), dim=4, epochs=3)["losses"]
-    p = 1 / (1 + 5 * np.exp(0.8))
-    assert first == pytest.approx(-np.log(p) - 5 * np.log(1 - p)) and first > second == third
+    assert first == pytest.approx(compute_untrained_loss(5)) and first > second == third
     with pytest.raises(InputError, match="no training pairs"):
         train("topics.txt", dim=4, epochs=1)
 
