@@ -12,7 +12,6 @@ from typing import Any
 
 import numpy as np
 
-import dataprocessing
 import embeddings
 from word2vec_jax import argument_checks, device, errors, queries
 from word2vec_jax.cli import command, flags, reports
@@ -32,6 +31,7 @@ from word2vec_jax.engine.corpus import open_corpus
 from word2vec_jax.engine.types import Checkpoint, Config, ReadSettings, Word2VecData
 from word2vec_jax.errors import InputError
 from word2vec_jax.schemas import Corpus, Ranking, Report, StrPath, Word2VecModel
+from word2vec_jax.text import spelling
 lazy from word2vec_jax.engine import stepping  # loads JAX
 
 DEFAULTS: Settings = {
@@ -70,11 +70,6 @@ def choose_defaults(data: Word2VecData, settings: Settings) -> Settings:
     return dict(lr=lr, sample=sample, epochs=epochs, weight_decay=weight_decay, offset=offset)
 
 
-def split_words(text: str, tokenized: bool) -> list[str]:
-    """dataprocessing.words_of, without the second that NLTK takes to load."""
-    return (text if tokenized else dataprocessing.clean(text)).split()
-
-
 @contextmanager
 def read(
     corpus: Corpus,
@@ -95,7 +90,7 @@ def read(
     options |= dict(window=window, min_count=min_count, tokenized=tokenized, encoding=encoding)
     checkpoint = checkpoints.load_checkpoint(checkpoint)
     settings, initial_model = resolve_read_settings(DEFAULTS, checkpoint, options, load)
-    with open_corpus(corpus, split_words, settings, initial_model, folder) as data:
+    with open_corpus(corpus, settings, initial_model, folder) as data:
         yield data
 
 
@@ -144,7 +139,7 @@ def predict(model: Word2VecModel, query: str, top: int = 5) -> Ranking:
     """Skip-gram: the likeliest neighbours of a word. CBOW: the likeliest words for a blank."""
     argument_checks.check_model(model)
     phrase_pairs = phrases.get_phrases(model)
-    ids, weights = prediction.find_inputs(query, model, model["model"], phrase_pairs, split_words)
+    ids, weights = prediction.find_inputs(query, model, model["model"], phrase_pairs)
     h = np.average(model["vectors"][ids], axis=0, weights=weights)  # (dim,)
     return queries.select_top_k(model["words"], prediction.compute_probabilities(model, h), top)
 
@@ -154,9 +149,9 @@ def tokenize_text(model: Word2VecModel, text: str) -> list[str]:
     argument_checks.check_model(model)
     if not isinstance(text, str):
         raise TypeError(f"text must be a string, not {type(text).__name__}")
-    lines = (split_words(line, model["tokenized"]) for line in text.replace("\r", "\n").split("\n"))
-    phrase_pairs = phrases.get_phrases(model)
-    return [*phrases.join_words(words, phrase_pairs) for words in lines]
+    lines, phrase_pairs = text.replace("\r", "\n").split("\n"), phrases.get_phrases(model)
+    sentences = (spelling.split_words(line, model["tokenized"]) for line in lines)
+    return [*phrases.join_words(words, phrase_pairs) for words in sentences]
 
 
 def load(path: StrPath) -> Word2VecModel:
@@ -174,7 +169,7 @@ def list_new_words(data: Word2VecData) -> range:
 
 def announce_run(data: Word2VecData, query: str | None, config: Config) -> None:
     if query is not None:  # reject a bad query before training
-        prediction.find_inputs(query, data, config.model, data["phrases"], split_words)
+        prediction.find_inputs(query, data, config.model, data["phrases"])
     reports.print_header(data, f"words = {data['counts'].sum()}", config.epochs, full_softmax=False)
     if data["initial_model"]:
         print(f"New words: {len(list_new_words(data))}")

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import explore
-import word2vec
 from benchmarks import measures, timing
+from word2vec_jax.text import spelling
 
 GENSIM_BEST = {"sample": 1e-4, "alpha": 0.05}
 
@@ -21,7 +21,7 @@ def read_prefix(corpus: str, size: float) -> str:
 def write_corpus(text: str, path: Path) -> Path:
     """Write the raw text for word2vec.py, and beside it the tokens for gensim."""
     path.write_text(text, encoding="utf-8")
-    lines = (" ".join(word2vec.split_words(line, False)) for line in text.split("\n"))
+    lines = (" ".join(spelling.split_words(line)) for line in text.split("\n"))
     path.with_suffix(".tokens").write_text("\n".join(lines), encoding="utf-8")
     return path
 

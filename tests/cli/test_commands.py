@@ -284,7 +284,11 @@ def test_wildcards_are_expanded_unless_they_name_a_file(run_command, run_failing
 
 @pytest.mark.parametrize(
     "modules, forbidden",
-    [("explore, visualize, embeddings", {"jax", "nltk", "scipy"}), ("skipgram, word2vec", {"jax"})],
+    [
+        ("explore, visualize, embeddings", {"jax", "nltk", "scipy"}),
+        ("skipgram", {"jax"}),
+        ("word2vec", {"jax", "dataprocessing"}),
+    ],
 )
 def test_scripts_import_only_what_they_need_and_do_no_work(modules, forbidden):
     code = (

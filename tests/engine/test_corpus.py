@@ -20,7 +20,7 @@ from word2vec_jax.engine import batching, id_file, phrases, planning, prediction
 from word2vec_jax.engine.types import Config, StepShape
 from word2vec_jax.errors import InputError
 from word2vec_jax.formats import compression
-from word2vec_jax.text import line_handling
+from word2vec_jax.text import line_handling, spelling
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*never have a neighbour")
 FRAGMENTS = [*"aB é\u0301Σ.'_—\n\r\u00a0\u200c\x1c7क्İﬁ\u00ad™", "abcdefgh"]
@@ -59,6 +59,11 @@ def test_the_fast_reader_agrees_with_dataprocessing(text, tokenized, cache_bits)
         patch.setattr(compression, "CHUNK_SIZE", 30)
         patch.setattr(word_ids, "CACHE_BITS", cache_bits)
         assert read_lines(write_file("text.txt", text), tokenized=tokenized) == expected
+
+
+@given(st.text(st.characters() | st.sampled_from("".join(FRAGMENTS))), st.booleans())
+def test_word2vec_and_dataprocessing_split_any_text_alike(text, tokenized):
+    assert spelling.split_words(text, tokenized) == dataprocessing.words_of(text, tokenized)
 
 
 def test_read_takes_paths_strings_and_token_lists():

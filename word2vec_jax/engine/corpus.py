@@ -7,6 +7,7 @@ import os
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -18,9 +19,7 @@ from word2vec_jax.engine.types import Phrases, ReadSettings, Word2VecData
 from word2vec_jax.engine.word_ids import WordIds
 from word2vec_jax.errors import InputError
 from word2vec_jax.schemas import Corpus, StrPath, Word2VecModel
-from word2vec_jax.text import line_handling, sources, vocabulary
-
-type WordSplitter = Callable[[str, bool], list[str]]  # split_words(text, tokenized)
+from word2vec_jax.text import line_handling, sources, spelling, vocabulary
 
 FULL_DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
@@ -36,13 +35,11 @@ def classify_sentence(sentence: Any) -> str:
     return "tokens"
 
 
-def encode_corpus(
-    corpus: Any, ids: WordIds, split_words: WordSplitter, settings: ReadSettings
-) -> Iterator[np.ndarray]:
+def encode_corpus(corpus: Any, ids: WordIds, settings: ReadSettings) -> Iterator[np.ndarray]:
     """Yield the corpus as word ids."""
     if settings.normalize or settings.tokenized:
         encode: Callable = word_ids.Tokenizer(
-            ids, lambda text: split_words(text, settings.tokenized)
+            ids, partial(spelling.split_words, tokenized=settings.tokenized)
         ).encode
     else:
         encode = migration.create_encoder(ids)
@@ -139,7 +136,6 @@ def build_data(
 @contextmanager
 def open_corpus(
     corpus: Corpus,
-    split_words: WordSplitter,
     settings: ReadSettings,
     model: Word2VecModel | None,
     directory: StrPath | None,
@@ -150,7 +146,7 @@ def open_corpus(
     with ExitStack() as stack:
         try:
             file, ids = stack.enter_context(id_file.create_scratch_file(directory)), WordIds()
-            id_file.write_ids(file, encode_corpus(corpus, ids, split_words, settings), "Reading")
+            id_file.write_ids(file, encode_corpus(corpus, ids, settings), "Reading")
             for number, pairs in enumerate(phrase_pairs):
                 if number < settings.phrases:
                     pairs |= dict.fromkeys(find_phrase_pairs(file, ids, directory))

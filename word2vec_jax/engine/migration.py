@@ -20,7 +20,6 @@ MODEL_SETTINGS: dict[str, Any] = {"negative": 5, "noise_exponent": NOISE_EXPONEN
 # 0.1.0 had no weight decay, offset or phrases, and did not normalize spellings. Its lr is
 # twice today's for the same effect, and stays as saved so that its command still matches.
 SETTINGS = {"weight_decay": 0.0, "offset": 0.0, "phrases": 0, "normalize": False, "lr_scale": 0.5}
-WORD = r"[\p{L}\p{N}][\p{L}\p{N}\p{M}]*(?:[\u200c\u200d]+[\p{L}\p{N}\p{M}]+)*"
 
 
 def migrate_settings(settings: dict[str, Any]) -> dict[str, Any]:
@@ -43,7 +42,7 @@ def migrate_array(archive: Mapping[str, Any], name: str, initial: np.ndarray) ->
 
 
 def split_words(text: str) -> list[str]:
-    return regex.findall(WORD, spelling.compose_accents(text.lower()))
+    return regex.findall(spelling.WORD, spelling.compose_accents(text.lower()))
 
 
 def create_encoder(word_ids: WordIds) -> Callable[[Iterable[str]], Iterator[np.ndarray]]:

@@ -1,7 +1,5 @@
 """Use a trained model's output vectors: check them, and turn their scores into probabilities."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from word2vec_jax import limits, queries
@@ -9,6 +7,7 @@ from word2vec_jax.engine import batching, huffman, migration, phrases
 from word2vec_jax.engine.types import Phrases
 from word2vec_jax.errors import FileFormatError
 from word2vec_jax.schemas import Vocabulary, Word2VecModel
+from word2vec_jax.text import spelling
 
 
 def check_outputs(model: Word2VecModel) -> None:
@@ -28,18 +27,14 @@ def check_outputs(model: Word2VecModel) -> None:
 
 
 def find_inputs(
-    query: str,
-    vocabulary: Vocabulary,
-    model_name: str,
-    phrase_pairs: Phrases,
-    split_words: Callable[[str, bool], list[str]],
+    query: str, vocabulary: Vocabulary, model_name: str, phrase_pairs: Phrases
 ) -> tuple[np.ndarray, np.ndarray]:
     """The input words of a query, and their weights in h."""
     if model_name == "skipgram":
         return np.array([queries.get_word_index(query, vocabulary["Word2Idx"])]), np.ones(1)
 
     def tokenize(text: str, tokenized: bool) -> list[str]:
-        return phrases.join_words(split_words(text, tokenized), phrase_pairs)
+        return phrases.join_words(spelling.split_words(text, tokenized), phrase_pairs)
 
     ids, distances = queries.find_context(query, vocabulary, tokenize)
     return ids, batching.get_window_weights(distances, vocabulary["window"])

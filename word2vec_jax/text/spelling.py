@@ -1,4 +1,4 @@
-"""Unicode rules that give a word one spelling."""
+"""Unicode rules that split text into words, and give a word one spelling."""
 
 import functools
 import unicodedata
@@ -6,6 +6,8 @@ from typing import Any
 
 lazy import regex
 
+# As in dataprocessing.py, which has its own copy so that students can edit it.
+WORD = r"[\p{L}\p{N}][\p{L}\p{N}\p{M}]*(?:[\u200c\u200d]+[\p{L}\p{N}\p{M}]+)*"
 # Soft hyphens, word joiners, direction marks and the like. U+200B separates words, and Hindi and
 # Persian spell with U+200C and U+200D, so those stay. The dot is the remainder of a lowercased İ.
 INVISIBLE = r"(?V1)[\p{Default_Ignorable_Code_Point}--[\u200b-\u200d]]|(?<=[iI])\u0307"
@@ -35,3 +37,11 @@ def may_have_variants(word: str) -> bool:
 def compose_accents(text: str) -> str:
     """Write a letter and its accent as one character, where Unicode has one."""
     return unicodedata.normalize("NFC", text)
+
+
+def split_words(text: str, tokenized: bool = False) -> list[str]:
+    """word2vec.py's words: those of dataprocessing.words_of before any edit."""
+    if not tokenized:
+        words = compile_pattern(WORD).findall(normalize_forms(text))
+        text = compose_accents(" ".join(words).lower())
+    return text.split()
