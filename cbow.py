@@ -1,23 +1,31 @@
 """CBOW: learn word embeddings by predicting each word from the words around it."""
 
+import math
 from collections.abc import Mapping
+from typing import Any
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from jax import Array
+lazy import optax  # lazy: loaded at first use, so SGD does not need it
 
 import dataprocessing
 import embeddings
-from word2vec_jax import divergence, limits, queries
+from word2vec_jax import argument_checks, divergence, limits, progress_bars, queries
 from word2vec_jax.cli import command, flags, reports
-from word2vec_jax.schemas import CbowData, CbowModel, Params, Ranking, Report, StrPath
-from word2vec_jax.teaching import batches, checks, evaluation, optimizers
+from word2vec_jax.schemas import CbowData, CbowModel, Params, Ranking, Report, StrPath, Vocabulary
 
 DIM = 50  # the size of the hidden layer, and so of an embedding
-BATCH_SIZE = 128  # examples in one step
+BATCH_SIZE = 128  # the most examples in one step
+OPTIMIZER = "sgd"
+LEARNING_RATES = {"sgd": 1.0, "adam": 0.003, "rmsprop": 0.003}  # all but sgd are Optax's
+SEED = 0  # for the initial weights and the order of the examples
+MAX_EPOCHS = 300  # of a default run
+MAX_SCORES = 20_000_000_000  # word scores that a default run may compute: a few minutes' work
 
 
-def init_params(V: int, dim: int = DIM, seed: int = 0) -> Params:
+def init_params(V: int, dim: int = DIM, seed: int = SEED) -> Params:
     """A small W1 makes the first prediction uniform. A larger W2 lets gradients reach W1."""
     rng = np.random.default_rng(seed)
     return {
@@ -41,7 +49,7 @@ def forward(params: Mapping, x: Array) -> tuple[Array, Array]:
 def loss(params: Params, x: Array, y: Array) -> Array:
     """The batch's mean cross-entropy. log_softmax(Z2) is log(probs), even if probs rounds to 0."""
     Z2, _ = forward(params, x)
-    return -(y * jax.nn.log_softmax(Z2)).sum() / len(y)
+    return -jnp.sum(y * jax.nn.log_softmax(Z2)) / len(y)
 
 
 @jax.jit
@@ -52,20 +60,30 @@ def step(params: Params, x: Array, y: Array, lr: float) -> tuple[Params, Array]:
     return params, batch_loss
 
 
-def choose_epochs(data: CbowData) -> int:
-    """An epoch costs N x V, so this is about the same work for a page as for a book."""
-    return int(np.clip(2e10 / (len(data["centers"]) * len(data["Word2Idx"])), 1, 300))
+@jax.jit(static_argnames="optimizer")
+def optax_step(params: Params, x: Array, y: Array, lr: float, optimizer: str, state: Any) -> tuple:
+    """step, with one of Optax's update rules. Also returns the rule's new state."""
+    batch_loss, grads = jax.value_and_grad(loss)(params, x, y)
+    rule = getattr(optax, optimizer)(lr)  # optax.adam(lr), for example
+    if state is None:
+        state = rule.init(params)
+    updates, state = rule.update(grads, state, params)
+    return optax.apply_updates(params, updates), batch_loss, state
 
 
-@jax.default_matmul_precision("float32")  # a GPU would round the factors to about three digits
+def split_batches(row_numbers: np.ndarray, batch_size: int) -> list[np.ndarray]:
+    """Batches of nearly equal size, none larger than batch_size."""
+    return np.array_split(row_numbers, math.ceil(len(row_numbers) / batch_size))
+
+
 def train(
     data: CbowData,
     epochs: int | None = None,
     dim: int | None = None,
     batch_size: int | None = None,
-    optimizer: str = "sgd",
+    optimizer: str = OPTIMIZER,
     lr: float | None = None,
-    seed: int = 0,
+    seed: int = SEED,
     report: Report = reports.print_epoch,
     holdout: float = 0,
     params: Params | None = None,
@@ -73,37 +91,88 @@ def train(
     """Train on dataprocessing.prepare's result, from any params. Returns new params and losses."""
     dim = DIM if dim is None else dim
     batch_size = BATCH_SIZE if batch_size is None else batch_size
-    limits.check_settings(epochs=epochs, optimizer=optimizer, lr=lr, seed=seed)
-    checks.check_sizes(data, dim, batch_size, holdout)
+    limits.check_choice("optimizer", optimizer, LEARNING_RATES)
+    limits.check_settings(epochs=epochs, lr=lr, seed=seed)
+    argument_checks.check_cbow_arguments(data, dim, batch_size, holdout, params)
     epochs = choose_epochs(data) if epochs is None else epochs
-    lr = lr or optimizers.choose_lr(optimizer, batch_size)  # for SGD, 1 at a batch size of 128
+    lr = choose_lr(optimizer, batch_size) if lr is None else lr
+    jax.clear_caches()  # jit reuses the step it last compiled, and would miss a notebook's edit
 
-    x_train, y_train = dataprocessing.rows(data, slice(None))
-    examples, held_out = batches.split_examples(x_train, y_train, holdout)
-    V, rng, losses = x_train.shape[1], np.random.default_rng([seed, 1]), []
-    params = init_params(V, dim, seed) if params is None else checks.copy_params(params, V)
-    jax.clear_caches()  # compile anew, in case the functions above were edited
-    update = optimizers.create_update(optimizer, step, loss, params)  # for SGD, this is step
+    x_train, y_train = dataprocessing.rows(data, slice(None))  # (N, V) each, zeros not stored
+    N, V = x_train.shape
+    train_count = N - round(N * holdout)  # the rows after these are held out
+    params = init_params(V, dim, seed) if params is None else params
+    rng = np.random.default_rng([seed, 1])  # other random numbers than those of init_params
+    state = None  # Optax's, such as Adam's running means
+    losses, untrained_loss = [], math.log(V)
 
     for epoch in range(1, epochs + 1):
+        batches = split_batches(rng.permutation(train_count), batch_size)
         batch_losses = []
-        for x, y, batch_fraction in batches.generate_batches(examples, batch_size, rng, epoch):
-            # A short last batch takes a short step.
-            params, batch_loss = update(params, x, y, lr * batch_fraction)
-            batch_losses.append((batch_loss, batch_fraction))
-        losses.append(batches.average_losses(batch_losses))
-        report(epoch, losses[-1], *evaluation.compute_holdout_loss(loss, params, held_out))
+        for batch in progress_bars.show_progress(batches, f"Epoch {epoch}"):
+            x, y = x_train[batch].toarray(), y_train[batch].toarray()  # (B, V) each
+            jax.block_until_ready(params)  # JAX runs a step in the background: wait for the last
+            if optimizer == "sgd":
+                params, batch_loss = step(params, x, y, lr)
+            else:
+                params, batch_loss, state = optax_step(params, x, y, lr, optimizer, state)
+            batch_losses.append(batch_loss)
 
-    divergence.check_convergence(losses, np.log(V), *params.values())
-    return jax.device_get(params), losses
+        batch_sizes = [len(batch) for batch in batches]
+        losses.append(float(np.average(batch_losses, weights=batch_sizes)))
+        if epoch == 1:  # an edited loss may start higher than log V
+            untrained_loss = max(untrained_loss, float(batch_losses[0]))
+        divergence.check_finite(losses[-1])
+        if holdout:
+            x_held_out, y_held_out = x_train[train_count:], y_train[train_count:]
+            report(epoch, losses[-1], evaluate(params, x_held_out, y_held_out, batch_size))
+        else:
+            report(epoch, losses[-1])
+
+    params = {name: np.array(params[name]) for name in params}  # from JAX's arrays to NumPy's
+    divergence.check_convergence(losses, untrained_loss, params.values())
+    return params, losses
+
+
+def evaluate(params: Params, x_rows: Any, y_rows: Any, batch_size: int) -> float:
+    """The mean loss of some rows of x_train and y_train, a batch at a time, with no update."""
+    row_count, total = x_rows.shape[0], 0.0
+    for batch in split_batches(np.arange(row_count), batch_size):
+        x, y = x_rows[batch].toarray(), y_rows[batch].toarray()
+        total += float(jax.jit(loss)(params, x, y)) * len(batch)
+    return total / row_count
+
+
+def choose_epochs(data: CbowData) -> int:
+    """An epoch scores V words for each of N examples, so a longer text gets fewer epochs."""
+    N, V = len(data["centers"]), len(data["Word2Idx"])
+    return int(np.clip(MAX_SCORES // (N * V), 1, MAX_EPOCHS))
+
+
+def choose_lr(optimizer: str, batch_size: int) -> float:
+    """A batch of under 128 examples has a noisier gradient, so it gets a lower rate."""
+    scale = min(batch_size / 128, 1)
+    return LEARNING_RATES[optimizer] * (scale if optimizer == "sgd" else math.sqrt(scale))
+
+
+def encode_phrase(phrase: str, model: Vocabulary) -> np.ndarray:
+    """The input x (1, V) for the blank in a phrase, built as a row of x_train is."""
+    before, after = queries.split_at_blank(phrase)
+    left = dataprocessing.words_of(before, model["tokenized"])
+    right = dataprocessing.words_of(after, model["tokenized"])
+    context, is_known = queries.find_context(left, right, model)  # (C,) each, left to right
+    one_hots = dataprocessing.one_hot([context], len(model["Word2Idx"]))
+    for position in np.flatnonzero(~is_known):  # a word that is unknown, or beyond the phrase
+        one_hots[position] *= 0
+    x = dataprocessing.average(one_hots).toarray()
+    return x / is_known.mean()  # the mean of the known words alone
 
 
 def predict(model: CbowModel, phrase: str, top: int = 5) -> Ranking:
     """The likeliest words for the blank in a phrase such as "the old _ sailed home"."""
-    context, _ = queries.find_context(phrase, model, dataprocessing.words_of)
-    x = dataprocessing.average(dataprocessing.one_hot(context, len(model["words"])))
-    _, probs = forward(model, x.toarray())
-    return queries.select_top_k(model["words"], np.asarray(probs), top)
+    argument_checks.check_model(model)
+    _, probs = forward(model, jnp.asarray(encode_phrase(phrase, model)))
+    return queries.select_top_k(model["words"], np.asarray(probs[0]), top)
 
 
 def model_of(data: CbowData, params: Params, losses: list[float]) -> CbowModel:
@@ -117,29 +186,49 @@ def load(path: StrPath) -> CbowModel:
 
 @command.wrap_main
 def main() -> None:
-    args = flags.parse_corpus_args(
-        __doc__,
-        {"dim": DIM, "batch_size": BATCH_SIZE},
-        flags.BLANK_HELP,
-        text_options=dataprocessing.prepare,
-        training_options=train,
-    )
+    query_help = "fill a blank: 'the old _ sailed home'"
+    parser = flags.create_trainer_parser(__doc__, query_help, dataprocessing.SAMPLE)
+    add = parser.add_argument
+    add("--window", type=int, default=dataprocessing.WINDOW, help="context words on each side")
+    add("--min-count", type=int, default=dataprocessing.MIN_COUNT, help="drop rarer words")
+    add("--dim", type=int, default=DIM, help="numbers in a word's embedding")
+    add("--epochs", type=int, help="passes over the text (default: by its size)")
+    add("--batch-size", type=int, default=BATCH_SIZE, help="the most examples in one step")
+    add("--optimizer", choices=LEARNING_RATES, default=OPTIMIZER, help="all but sgd need Optax")
+    add("--lr", type=float, help="the learning rate (default: by --optimizer and --batch-size)")
+    add("--seed", type=int, default=SEED, help="the same seed gives the same result")
+    add("--holdout", type=float, default=0, help="the fraction to evaluate on, and not train on")
+    args = flags.parse_corpus_args(parser)
+
     if args.load is not None:
         model, data = load(args.load), None
     else:
-        data = dataprocessing.prepare(args.corpus, **args.text_options)
+        data = dataprocessing.prepare(
+            args.corpus, args.window, args.min_count, args.tokenized, **args.file_options
+        )
         if args.predict is not None:  # reject a bad phrase before training
-            queries.find_context(args.predict, data, dataprocessing.words_of)
-        options = {"epochs": choose_epochs(data)} | args.training_options
-        reports.print_cbow_header(data, options["epochs"])
-        model = model_of(data, *train(data, **options))
+            encode_phrase(args.predict, data)
+        epochs = choose_epochs(data) if args.epochs is None else args.epochs
+        reports.print_cbow_header(data, epochs)
+        params, losses = train(
+            data,
+            epochs=epochs,
+            dim=args.dim,
+            batch_size=args.batch_size,
+            optimizer=args.optimizer,
+            lr=args.lr,
+            seed=args.seed,
+            holdout=args.holdout,
+        )
+        model = model_of(data, params, losses)
     if args.save:
         embeddings.save(args.save, model)
 
     if args.predict is None:
         reports.print_embedding(model)
         reports.print_neighbours(model)
-    if phrase := args.predict or reports.select_example_phrase(data, model):
+    phrase = args.predict or reports.select_example_phrase(data, model)
+    if phrase:
         reports.print_prediction(phrase, predict(model, phrase))
 
 

@@ -1,7 +1,7 @@
 """Turn text into CBOW's training data, x_train and y_train, in six steps."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 import regex
@@ -9,13 +9,14 @@ from numpy.typing import ArrayLike
 lazy from nltk.tokenize import WhitespaceTokenizer  # lazy: loaded at first use
 lazy from scipy import sparse
 
-from word2vec_jax import limits
+from word2vec_jax import argument_checks, limits
 from word2vec_jax.cli import command, flags, reports
 from word2vec_jax.schemas import CbowData, Paths
 from word2vec_jax.text import sources, spelling, vocabulary
 
-SAMPLE = sources.SAMPLE  # the path of data.txt
+SAMPLE = sources.find_sample(__file__)  # data.txt, beside this file
 WINDOW = 2  # context words on each side of the center word
+MIN_COUNT = 1  # words that occur fewer times are dropped
 
 # A word is a run of letters (L) and digits (N) of any script. Combining marks (M), and zero-width
 # joiners inside it, belong to it: Hindi and Persian need them.
@@ -34,7 +35,7 @@ def tokenize(text: str) -> list[str]:
     return WhitespaceTokenizer().tokenize(text)
 
 
-def build_vocabulary(counts: Mapping[str, int], min_count: int = 1) -> dict[str, int]:
+def build_vocabulary(counts: Mapping[str, int], min_count: int = MIN_COUNT) -> dict[str, int]:
     """Step 3. Number the distinct words in sorted order: this is Word2Idx."""
     words = sorted(word for word, count in counts.items() if count >= min_count)
     return {word: index for index, word in enumerate(words)}
@@ -46,19 +47,24 @@ def sliding_window(ids: ArrayLike, window: int = WINDOW) -> tuple[np.ndarray, np
     return np.delete(windows, window, axis=1), windows[:, window]
 
 
-def one_hot(ids: ArrayLike, V: int) -> sparse.coo_array:
-    """Step 5. Index i becomes row i of the V x V identity matrix: (...) -> (..., V)."""
+def one_hot(ids: ArrayLike, V: int) -> sparse.csr_array:
+    """Step 5. Index i becomes row i of the V x V identity matrix: (N,) -> (N, V).
+
+    Contexts (N, C) give a list of C such matrices, one for each position in the context.
+    """
     ids = np.asarray(ids)
-    if ids.size and not (ids.dtype.kind in "iu" and 0 <= ids.min() <= ids.max() < V):
-        raise ValueError(f"word indices must be integers from 0 to {V - 1}")
+    if ids.ndim == 2:
+        return [one_hot(column, V) for column in ids.T]
+    argument_checks.check_indices(ids, V)
     identity = sparse.eye_array(V, dtype=np.float32, format="csr")  # its zeros are not stored
-    return identity[ids.ravel()].tocoo().reshape(*ids.shape, V)
+    return identity[ids]
 
 
-def average(one_hots: sparse.coo_array) -> sparse.csr_array:
-    """Step 6. Average the C one-hots of each context: (N, C, V) -> (N, V)."""
-    C = one_hots.shape[-2]
-    return (sum(one_hots[..., c, :] for c in range(C)) / C).astype(np.float32)
+def average(one_hots: list[sparse.csr_array]) -> sparse.csr_array:
+    """Step 6. Average the context's C positions, left to right: C matrices (N, V) -> (N, V)."""
+    C = len(one_hots)
+    total: sparse.csr_array = sum(one_hots)
+    return (total / C).astype(np.float32)
 
 
 def words_of(text: str, tokenized: bool = False) -> list[str]:
@@ -66,19 +72,17 @@ def words_of(text: str, tokenized: bool = False) -> list[str]:
     return text.split() if tokenized else tokenize(clean(text))
 
 
-def prepare(
-    corpus: Paths = SAMPLE,
+def prepare_text(
+    text: str | Iterable[str],
     window: int = WINDOW,
-    min_count: int = 1,
+    min_count: int = MIN_COUNT,
     tokenized: bool = False,
-    encoding: str = "utf-8",
-    encoding_errors: str = "strict",
-    field: str | None = None,
 ) -> CbowData:
-    """Steps 1 to 4: a corpus's Word2Idx, word counts, contexts and centers."""
+    """Steps 1 to 4, for a string or a list of strings: Word2Idx, counts, contexts and centers."""
     limits.check_settings(window=window, min_count=min_count)
-    pieces = sources.read_pieces(corpus, encoding, encoding_errors, field)
-    tokens = [word for piece in pieces for word in words_of(piece, tokenized)]
+    tokens = []
+    for piece in sources.split_pieces(text):  # NLTK times out on a very long string
+        tokens += words_of(piece, tokenized)
     counts = Counter(tokens)
     vocabulary.check_text(counts, min_count, window)
 
@@ -96,11 +100,28 @@ def prepare(
     )
 
 
+def prepare(
+    corpus: Paths = SAMPLE,
+    window: int = WINDOW,
+    min_count: int = MIN_COUNT,
+    tokenized: bool = False,
+    encoding: str = "utf-8",
+    encoding_errors: str = "strict",
+    field: str | None = None,
+) -> CbowData:
+    """prepare_text, for the text in one or more files."""
+    paths = argument_checks.check_paths(corpus)
+    text = sources.read_pieces(paths, encoding, encoding_errors, field)
+    return prepare_text(text, window, min_count, tokenized)
+
+
 def rows(data: CbowData, examples: np.ndarray | slice) -> tuple[sparse.csr_array, sparse.csr_array]:
     """Steps 5 and 6: the given rows of x_train and y_train, as sparse arrays (examples, V)."""
     V = len(data["Word2Idx"])
     contexts, centers = data["contexts"][examples], data["centers"][examples]
-    return average(one_hot(contexts, V)), one_hot(centers, V).tocsr()
+    x = average(one_hot(contexts, V))
+    y = one_hot(centers, V)
+    return x, y
 
 
 def training_arrays(data: CbowData) -> tuple[np.ndarray, np.ndarray]:
@@ -113,11 +134,16 @@ def training_arrays(data: CbowData) -> tuple[np.ndarray, np.ndarray]:
 
 @command.wrap_main
 def main() -> None:
-    args = flags.parse_corpus_args(__doc__, {}, text_options=prepare)
-    data = prepare(args.corpus, **args.text_options)
-    N, V = len(data["centers"]), len(data["Word2Idx"])
+    parser = flags.create_corpus_parser(__doc__, SAMPLE)
+    parser.add_argument("--window", type=int, default=WINDOW, help="context words on each side")
+    parser.add_argument("--min-count", type=int, default=MIN_COUNT, help="drop rarer words")
+    args = flags.parse_corpus_args(parser)
+
+    data = prepare(args.corpus, args.window, args.min_count, args.tokenized, **args.file_options)
+    x_train, y_train = rows(data, slice(None))
+    N, V = x_train.shape
     print(f"V = {V}, N = {N}")
-    print(f"x_train: {N, V}, y_train: {N, V}")
+    print(f"x_train: {x_train.shape}, y_train: {y_train.shape}")
     reports.print_windows(data)
 
 

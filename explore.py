@@ -122,11 +122,11 @@ def parse_args() -> argparse.Namespace:
         add, convert = subparser.add_argument, flags.decode_argument if metavar == "WORD" else str
         add("operands", type=convert, nargs=nargs, metavar=metavar)
         if top:
-            subparser.add_setting("top", top)
+            add("--top", type=int, default=top, metavar="N", help="how many words")
         dest, files = ("score_encoding", "score") if name == "score" else ("encoding", "vector")
         unset = argparse.SUPPRESS  # keeps the value given before the question
         add("--encoding", dest=dest, default=unset, help=f"the encoding of the {files} file")
-        subparser.add_setting("limit", default=unset)
+        add("--limit", type=int, default=unset, metavar="N", help="read only the first N words")
         return subparser
 
     add_question("similar", "the nearest words, by cosine", "WORD", "+", top=10).add_argument(

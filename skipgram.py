@@ -62,7 +62,8 @@ def examples(data: SkipgramData) -> Iterator[tuple[int, list[int]]]:
 
 def word_to_one_hot(word: str, Word2Idx: dict[str, int]) -> np.ndarray:
     """The input layer x: (V,)."""
-    return dataprocessing.one_hot(queries.get_word_index(word, Word2Idx), len(Word2Idx)).toarray()
+    index = queries.get_word_index(word, Word2Idx)
+    return dataprocessing.one_hot([index], len(Word2Idx)).toarray()[0]
 
 
 def init_params(V: int, dim: int = N, seed: int = 0) -> Params:
@@ -166,7 +167,7 @@ def train(
         report(epoch, J)
         alpha = decay(alpha, epoch - 1)
 
-    divergence.check_convergence(losses, untrained_J, *params.values())
+    divergence.check_convergence(losses, untrained_J, params.values())
     return params, losses
 
 
@@ -189,24 +190,27 @@ def load(path: StrPath) -> SkipgramModel:
 
 @command.wrap_main
 def main() -> None:
-    args = flags.parse_corpus_args(
-        __doc__,
-        {},
-        flags.WORD_HELP,
-        file_options=sources.read_lines,
-        text_options=generate_training_data,
-        training_options=train,
-    )
+    parser = flags.create_trainer_parser(__doc__, "list a word's context", dataprocessing.SAMPLE)
+    flags.add_paragraphs_flag(parser)
+    parser.add_argument("--window", type=int, default=WINDOW, help="context words on each side")
+    parser.add_argument("--min-count", type=int, default=1, help="drop rarer words")
+    parser.add_argument("--dim", type=int, default=N, help="numbers in a word's vector")
+    parser.add_argument("--epochs", type=int, help="passes over the text (default: by its size)")
+    parser.add_argument("--lr", type=float, help="the first rate (default: by --window and --dim)")
+    parser.add_argument("--seed", type=int, default=0, help="for the initial weights")
+    args = flags.parse_corpus_args(parser)
+
     if args.load is not None:
         model = load(args.load)
     else:
-        lines = sources.read_lines(args.corpus, **args.file_options)
-        data = generate_training_data(lines, **args.text_options)
+        lines = sources.read_lines(args.corpus, paragraphs=args.paragraphs, **args.file_options)
+        data = generate_training_data(lines, args.window, args.min_count, args.tokenized)
         if args.predict is not None:  # reject an unknown word before training
             queries.get_word_index(args.predict, data["Word2Idx"])
-        options = {"epochs": choose_epochs(data)} | args.training_options
-        reports.print_header(data, f"T = {data['T']}, pairs = {data['pairs']}", options["epochs"])
-        model = model_of(data, *train(data, **options))
+        epochs = choose_epochs(data) if args.epochs is None else args.epochs
+        reports.print_header(data, f"T = {data['T']}, pairs = {data['pairs']}", epochs)
+        params, losses = train(data, epochs, args.dim, args.lr, args.seed)
+        model = model_of(data, params, losses)
     if args.save:
         embeddings.save(args.save, model)
 

@@ -190,13 +190,13 @@ def main() -> None:
     parser = flags.create_vectors_parser(__doc__)
     add = parser.add_argument
     add("--save", required=True, metavar="PICTURE", help="a .png, .svg or .pdf file")
-    parser.add_setting("method", "pca")
+    add("--method", choices=limits.CHOICES["method"], default="pca", help="the projection")
     help = "map these words and their neighbours"
     add("--words", nargs="+", type=flags.decode_argument, metavar="WORD", help=help)
     help = f"how many words (default: {WORD_COUNT}), or neighbours (default: {NEIGHBOUR_COUNT})"
-    parser.add_setting("top", help=help)
+    add("--top", type=int, metavar="N", help=help)
     add("--loss", action="store_true", help="draw the loss curve of an .npz model, not a map")
-    parser.add_setting("seed", 0)
+    add("--seed", type=int, default=0, help="the same seed gives the same picture")
     args = parser.parse_args()
     limits.check_settings(seed=args.seed)
     atomic_write.check_suffix(args.save, METADATA)

@@ -4,6 +4,7 @@ docs/word2vec.md leads here from cbow.py, one change at a time, and explains eac
 losses and the update are in word2vec_jax/engine/.
 """
 
+import argparse
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -13,7 +14,7 @@ from typing import Any
 import numpy as np
 
 import embeddings
-from word2vec_jax import argument_checks, device, errors, queries
+from word2vec_jax import argument_checks, device, errors, limits, queries
 from word2vec_jax.cli import command, flags, reports
 from word2vec_jax.engine import (
     batching,
@@ -26,9 +27,15 @@ from word2vec_jax.engine import (
     prediction,
     run_lock,
 )
-from word2vec_jax.engine.config import Settings, resolve_config, resolve_read_settings
+from word2vec_jax.engine.config import (
+    READ_OPTIONS,
+    TRAIN_OPTIONS,
+    Settings,
+    resolve_config,
+    resolve_read_settings,
+)
 from word2vec_jax.engine.corpus import open_corpus
-from word2vec_jax.engine.types import Checkpoint, Config, ReadSettings, Word2VecData
+from word2vec_jax.engine.types import Checkpoint, Config, Word2VecData
 from word2vec_jax.errors import InputError
 from word2vec_jax.schemas import Corpus, Ranking, Report, StrPath, Word2VecModel
 from word2vec_jax.text import spelling
@@ -175,11 +182,38 @@ def announce_run(data: Word2VecData, query: str | None, config: Config) -> None:
         print(f"New words: {len(list_new_words(data))}")
 
 
+def parse_args() -> argparse.Namespace:
+    """An omitted flag is None, so that a checkpoint or an initial model can supply its value."""
+    query_help = "list a word's context or, with CBOW, fill a blank: 'the old _ sailed home'"
+    parser = flags.create_trainer_parser(__doc__, query_help)
+    parser.set_defaults(tokenized=None)
+    flags.add_paragraphs_flag(parser)
+    add = parser.add_argument
+    add("--window", type=int, help=f"context words on each side (default: {DEFAULTS['window']})")
+    add("--min-count", type=int, help=f"drop rarer words (default: {DEFAULTS['min_count']})")
+    add("--max-vocabulary", type=int, metavar="N", help="keep only the N most frequent words")
+    add("--phrases", type=int, metavar="PASSES", help="1 joins new_york, and 2 new_york_times")
+    add("--init-from", metavar="MODEL.npz", help="train this model further, on new text")
+    add("--model", choices=limits.CHOICES["model"], help=f"(default: {DEFAULTS['model']})")
+    add("--loss", choices=limits.CHOICES["loss"], help=f"(default: {DEFAULTS['loss']})")
+    add("--dim", type=int, help=f"numbers in a word's vector (default: {DEFAULTS['dim']})")
+    add("--epochs", type=int, help="passes over the text (default: by its size)")
+    add("--lr", type=float, help="the first learning rate (default: by --model and --loss)")
+    add("--negative", type=int, help=f"noise words for a target (default: {DEFAULTS['negative']})")
+    add("--sample", type=float, help="subsample words above this frequency (default: by the text)")
+    add("--weight-decay", type=float, help="the L2 penalty on a use (default: by the text)")
+    add("--seed", type=int, help=f"for all random choices (default: {DEFAULTS['seed']})")
+    add("--resume", action="store_true", help="continue from the last finished epoch")
+    args = flags.parse_corpus_args(parser)
+    limits.check_options(vars(args))
+    return args
+
+
 @command.wrap_main
 def main() -> None:
-    query_help = f"{flags.WORD_HELP}; for CBOW, {flags.BLANK_HELP}"
-    groups: Any = {"text_options": ReadSettings, "training_options": Config, "run_options": train}
-    args = flags.parse_corpus_args(__doc__, DEFAULTS, query_help, has_sample=False, **groups)
+    args = parse_args()
+    read_options = {name: value for name, value in vars(args).items() if name in READ_OPTIONS}
+    train_options = {name: value for name, value in vars(args).items() if name in TRAIN_OPTIONS}
     if args.load is not None:
         model = load(args.load)
         if args.save:
@@ -189,11 +223,11 @@ def main() -> None:
     else:
         parallel.create_pool().submit(device.is_gpu)  # starts JAX while the text is read
         output_directory = Path(args.save).absolute().parent  # /tmp may be in memory
-        with run_lock.claim_destination(args.save, args.corpus, **args.run_options) as checkpoint:
-            options = args.text_options | {"folder": output_directory, "checkpoint": checkpoint}
-            with read(args.corpus, **options) as data:
+        with run_lock.claim_destination(args.save, args.corpus, args.resume) as checkpoint:
+            read_options |= {"folder": output_directory, "checkpoint": checkpoint}
+            with read(args.corpus, **read_options) as data:
                 on_start = partial(announce_run, data, args.predict)
-                model = train(data, checkpoint, on_start=on_start, **args.training_options)
+                model = train(data, checkpoint, on_start=on_start, **train_options)
             embeddings.save(args.save, model)
 
     if args.predict is None:

@@ -4,6 +4,7 @@ Usage: python -m benchmarks.teaching BOOK
 """
 
 import itertools
+import math
 import sys
 import tempfile
 import time
@@ -31,7 +32,7 @@ def train_in_torch(data: CbowData, epochs: int, report: Callable, sparse: bool) 
     rows, weights = torch.arange(128).repeat_interleave(C), torch.full((128, C), 1 / C)
     for epoch in range(1, epochs + 1):
         total = 0.0
-        for batch in torch.randperm(len(centers)).split(128):
+        for batch in torch.randperm(len(centers)).tensor_split(math.ceil(len(centers) / 128)):
             B, columns = len(batch), contexts[batch]
             if sparse:
                 indices, values = torch.stack([rows[: B * C], columns.ravel()]), weights[:B].ravel()
@@ -43,7 +44,7 @@ def train_in_torch(data: CbowData, epochs: int, report: Callable, sparse: bool) 
             grads = torch.autograd.grad(loss, params)
             with torch.no_grad():
                 for param, grad in zip(params, grads, strict=True):
-                    param.sub_(grad, alpha=B / 128)
+                    param.sub_(grad)
             total += loss.item() * B
         report(epoch, total / len(centers))
 
@@ -95,16 +96,14 @@ def main(book: str) -> None:
         "dense": partial(train_in_torch, sparse=False),
         "sparse": partial(train_in_torch, sparse=True),
     }
-    timing.print_header(
-        "V", "cbow.py", "PyTorch, dense x", "PyTorch, sparse x", "Against the faster"
-    )
+    timing.print_header("V", "cbow.py", "PyTorch, dense x", "PyTorch, sparse x", "Against dense")
     for data, epochs, rounds in zip(sizes, (300, 3, 1), (7, 5, 3), strict=True):
         candidates = {
             name: partial(measure_throughput, f, data, epochs) for name, f in trainers.items()
         }
         ours, dense, sparse = timing.measure_medians(candidates, rounds).values()
         rates = (f"{rate:,.0f}" for rate in (ours, dense, sparse))
-        timing.print_row(f"{len(data['Word2Idx']):,}", *rates, f"{ours / max(dense, sparse):.2f}x")
+        timing.print_row(f"{len(data['Word2Idx']):,}", *rates, f"{ours / dense:.2f}x")
 
     sentences = [" ".join(tokens[i : i + 20]) for i in range(0, len(tokens), 20)]
     pairs = skipgram.generate_training_data(sentences)

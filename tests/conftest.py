@@ -3,6 +3,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 import tracemalloc
 import zipfile
 from functools import partial
@@ -13,8 +14,9 @@ import hypothesis
 import numpy as np
 import pytest
 
-from word2vec_jax.engine import parallel, planning, stepping
-from word2vec_jax.text import sources
+import dataprocessing
+from word2vec_jax.engine import parallel, planning
+lazy from word2vec_jax.engine import stepping  # JAX reads the environment when it is loaded
 
 ROOT = Path(__file__).resolve().parent.parent
 SAMPLE = ROOT / "tests/sample.txt"  # a copy of data.txt, which users may replace
@@ -31,6 +33,16 @@ hypothesis.settings.register_profile(
     suppress_health_check=list(hypothesis.HealthCheck),
 )
 hypothesis.settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    """Compiling takes most of the time, so all processes of one run share JAX's programs."""
+    if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
+        directory = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+        config.add_cleanup(directory.cleanup)
+        os.environ["JAX_COMPILATION_CACHE_DIR"] = directory.name
+        os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0"
+        os.environ["JAX_COMPILATION_CACHE_MAX_SIZE"] = str(10**9)  # this also turns on locking
 
 
 def ignore_epoch(epoch, loss):
@@ -121,7 +133,7 @@ def use_empty_directory(tmp_path, monkeypatch):
 def run_command(monkeypatch, capsys):
     """Run a script's command within this process. Returns its standard output."""
 
-    monkeypatch.setattr(sources, "SAMPLE", SAMPLE)
+    monkeypatch.setattr(dataprocessing, "SAMPLE", SAMPLE)
 
     def run_command(module, *arguments):
         capsys.readouterr()
@@ -176,6 +188,8 @@ def edit_script(name, edits):
         assert source.count(original) == 1
         source = source.replace(original, replacement)
     module = ModuleType("edited")
+    module.__file__ = os.path.abspath(name)
+    shutil.copy(SAMPLE, "data.txt")
     exec(compile(source, name, "exec"), vars(module))
     return module
 

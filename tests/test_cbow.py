@@ -1,4 +1,7 @@
+"""cbow.py. Only the test of the README's example depends on the choice of ReLU."""
+
 import re
+from functools import partial
 from math import log
 
 import jax
@@ -8,7 +11,6 @@ import pytest
 from conftest import (
     SAMPLE,
     compute_finite_differences,
-    edit_script,
     ignore_epoch,
     run_without_package,
     write_file,
@@ -18,7 +20,6 @@ import cbow
 import dataprocessing as dp
 import embeddings
 from word2vec_jax.errors import InputError
-from word2vec_jax.teaching import batches, evaluation, optimizers
 
 GROUPS = [
     "captain sailor merchant fisherman",
@@ -36,7 +37,7 @@ def sample():
 
 @pytest.fixture(scope="module")
 def trained(sample):
-    return [cbow.train(sample, seed=seed, report=ignore_epoch) for seed in range(5)]
+    return [cbow.train(sample, seed=seed, report=ignore_epoch) for seed in range(3)]
 
 
 @pytest.fixture
@@ -50,17 +51,18 @@ def make_random_params(V, dim=3):
     return {name: rng.normal(size=shape) for name, shape in shapes.items()}
 
 
-def compute_numpy_loss(p, x, y):
-    exps = np.exp(np.maximum(x @ p["W1"] + p["b1"], 0) @ p["W2"] + p["b2"])
+def compute_numpy_loss(params, x, y):
+    exps = np.exp(np.float64(jax.jit(cbow.forward)(params, x)[0]))
     return -(y * np.log(exps / exps.sum(axis=1, keepdims=True))).sum(axis=1).mean()
 
 
-def compute_numpy_gradient(p, x, y):
-    A1 = np.maximum(x @ p["W1"] + p["b1"], 0)
-    exps = np.exp(A1 @ p["W2"] + p["b2"])
-    dZ2 = (exps / exps.sum(axis=1, keepdims=True) - y) / len(x)
-    dZ1 = dZ2 @ p["W2"].T * (A1 > 0)
-    return {"W1": x.T @ dZ1, "b1": dZ1.sum(axis=0), "W2": A1.T @ dZ2, "b2": dZ2.sum(axis=0)}
+def compute_numerical_gradient(params, x, y):
+    """Finite differences of cbow.loss as it is now, in float64."""
+    with jax.enable_x64():
+        loss = partial(jax.jit(cbow.loss), params, x, y)
+        return {
+            name: compute_finite_differences(lambda: float(loss()), params[name]) for name in params
+        }
 
 
 def assert_close(params, expected, tolerance=1e-5):
@@ -88,9 +90,10 @@ def test_forward_and_loss_match_the_readme_example_computed_by_hand():
         "W2": np.array([[0, 0, 0, log(6), 0], [1, 1, 1, 1, 9]]),
         "b2": np.zeros(5),
     }
-    np.testing.assert_allclose(cbow.forward(params, x)[1], [[0.1, 0.1, 0.1, 0.6, 0.1]], rtol=1e-6)
-    single = dp.average(dp.one_hot([4, 0, 4, 2], 5)).toarray()
-    assert cbow.forward(params, single)[1][3] == pytest.approx(0.6)
+    note = "this is not the README's model, which is as expected if you have changed the model"
+    expected = [[0.1, 0.1, 0.1, 0.6, 0.1]]
+    np.testing.assert_allclose(cbow.forward(params, x)[1], expected, rtol=1e-6, err_msg=note)
+    assert cbow.forward(params, x[0])[1][3] == pytest.approx(0.6)
     assert cbow.loss(params, x, y) == pytest.approx(-log(0.6), rel=1e-6)
 
 
@@ -102,79 +105,34 @@ def test_the_loss_stays_exact_when_a_probability_rounds_to_zero():
 def test_gradients_match_finite_differences(tiny):
     params, (x, y) = make_random_params(6), dp.training_arrays(tiny)
     grads = jax.jit(jax.grad(cbow.loss))(params, x, y)
-    loss = lambda: compute_numpy_loss(params, x, y)  # noqa: E731
-    assert_close(grads, {name: compute_finite_differences(loss, params[name]) for name in params})
+    assert_close(grads, compute_numerical_gradient(params, x, y))
 
 
-def test_one_update_matches_plain_numpy(tiny):
+def test_a_step_subtracts_lr_times_the_gradient(tiny):
     params, (x, y) = make_random_params(6), dp.training_arrays(tiny)
-    grads = compute_numpy_gradient(params, x, y)
-    updated, _ = cbow.step(params, x, y, 0.5)
+    grads = compute_numerical_gradient(params, x, y)
+    updated, loss = cbow.step(params, x, y, 0.5)
     assert_close(updated, {name: params[name] - 0.5 * grads[name] for name in params})
+    assert loss == pytest.approx(compute_numpy_loss(params, x, y), rel=1e-5)
 
 
-def test_training_runs_with_float32_matrix_products(tiny):
-    precisions = []
-    cbow.train(
-        tiny, 1, report=lambda *_: precisions.append(jax.config.jax_default_matmul_precision)
-    )
-    assert precisions == ["float32"]
-
-
-SPEC_LOSS = {
-    "Z2, _ = forward": "_, probs = forward",
-    "-(y * jax.nn.log_softmax(Z2)).sum() / len(y)": (
-        "-jax.numpy.mean(jax.numpy.sum(y * jax.numpy.log(probs), axis=1))"
-    ),
-}
-BACKWARD_PASS = {
-    "batch_loss, grads = jax.value_and_grad(loss)(params, x, y)": """batch_loss = loss(params, x, y)
-    A1 = jax.nn.relu(x @ params["W1"] + params["b1"])
-    dZ2 = (forward(params, x)[1] - y) / len(y)
-    dZ1 = dZ2 @ params["W2"].T * (A1 > 0)
-    grads = {"W1": x.T @ dZ1, "b1": dZ1.sum(0), "W2": A1.T @ dZ2, "b2": dZ2.sum(0)}"""
-}
-
-
-@pytest.mark.parametrize(
-    "edits, max_dense_size",
-    [
-        (SPEC_LOSS | {"x @ W1": "jax.numpy.dot(x, W1)"}, 10**7),
-        (SPEC_LOSS, 0),
-        (BACKWARD_PASS, 10**7),
-        (BACKWARD_PASS, 0),
-        ({"append((batch_loss,": "append((float(batch_loss),"}, 0),
-    ],
-)
-def test_the_equations_can_be_typed_in_on_any_corpus(sample, edits, max_dense_size, monkeypatch):
-    expected_params, expected_losses = cbow.train(sample, epochs=20, report=ignore_epoch)
-    monkeypatch.setattr(batches, "MAX_DENSE_SIZE", max_dense_size)
-    params, losses = edit_script("cbow.py", edits).train(sample, epochs=20, report=ignore_epoch)
-    assert losses == pytest.approx(expected_losses, rel=1e-5)
-    assert_close(params, expected_params, 1e-4)
-
-
-@pytest.mark.parametrize("optimizer, max_dense_size", [("sgd", 10**7), ("sgd", 0), ("adam", 0)])
-def test_every_call_of_train_uses_the_current_code(tiny, optimizer, max_dense_size, monkeypatch):
+@pytest.mark.parametrize("optimizer", ["sgd", "adam"])
+def test_every_call_of_train_uses_the_current_code(tiny, optimizer, monkeypatch):
     def record_losses():
         rows = []
         cbow.train(tiny, 2, optimizer=optimizer, holdout=0.2, report=lambda *row: rows.append(row))
         return np.array(rows)[:, 1:]
 
-    monkeypatch.setattr(batches, "MAX_DENSE_SIZE", max_dense_size)
-    assert record_losses().min() > 1
+    assert abs(record_losses() - log(6)).max() > 1e-3
     monkeypatch.setattr(cbow, "forward", lambda params, x: (np.zeros((x.shape[0], 6)), None))
     np.testing.assert_allclose(record_losses(), log(6), rtol=1e-6)
 
 
-@pytest.mark.parametrize("max_dense_size", [10**7, 0])
-def test_training_continues_from_params_and_leaves_them_usable(tiny, max_dense_size, monkeypatch):
-    monkeypatch.setattr(batches, "MAX_DENSE_SIZE", max_dense_size)
+def test_training_continues_from_params_and_leaves_them_usable(tiny):
     expected, expected_losses = cbow.train(tiny, 5, dim=3, report=ignore_epoch)  # one batch
     first, _ = cbow.train(tiny, 2, dim=3, report=ignore_epoch)
     for params in (jax.tree.map(np.array, first), jax.tree.map(jax.numpy.array, first)):
         result, losses = cbow.train(tiny, 3, report=ignore_epoch, params=params)
-        cbow.step(params, *dp.training_arrays(tiny), 1.0)
         assert losses == pytest.approx(expected_losses[2:], rel=1e-5)
         assert_close(result, expected)
         assert_close(params, first, 0)
@@ -193,52 +151,46 @@ def test_params_of_another_vocabulary_or_kind_are_rejected(tiny):
 )
 def test_a_batch_of_n_or_more_is_full_batch_descent(tiny, name, optimizer):
     expected, (x, y) = cbow.init_params(6, 3), dp.training_arrays(tiny)
-    state = optimizer.init(expected)
+    state, compute_gradient = optimizer.init(expected), jax.jit(jax.grad(cbow.loss))
     for _ in range(3):
-        updates, state = optimizer.update(compute_numpy_gradient(expected, x, y), state)
-        expected = jax.device_get(optax.apply_updates(expected, updates))
+        updates, state = jax.jit(optimizer.update)(compute_gradient(expected, x, y), state)
+        expected = {name: expected[name] + np.array(updates[name]) for name in expected}
     params, _ = cbow.train(
         tiny, 3, dim=3, batch_size=999, optimizer=name, lr=0.05, report=ignore_epoch
     )
     assert_close(params, expected, 1e-4)
 
 
-@pytest.mark.parametrize("batch_size, max_dense_size", [(10, 10**7), (128, 10**7), (128, 0)])
+@pytest.mark.parametrize("batch_size, sizes", [(128, [105] * 4 + [104]), (2, [2] * 262)])
 def test_training_is_plain_sgd_on_exactly_the_rows_of_x_train(
-    sample, batch_size, max_dense_size, monkeypatch
+    sample, batch_size, sizes, monkeypatch
 ):
-    seen, real_step = [], cbow.step
+    batches, real_step = [], cbow.step
 
     def record_step(params, x, y, lr):
-        assert isinstance(x, np.ndarray) == (max_dense_size > 0)
-        rows = jax.numpy.hstack([x if max_dense_size else x.todense(), y])
-        jax.debug.callback(lambda rows: seen.extend(rows.tolist()), rows, ordered=True)
+        assert type(x) is type(y) is np.ndarray
+        batches.append((x, y))
         return real_step(params, x, y, lr)
 
     monkeypatch.setattr(cbow, "step", record_step)
-    monkeypatch.setattr(batches, "MAX_DENSE_SIZE", max_dense_size)
-    params, losses = cbow.train(
-        sample, epochs=2, batch_size=batch_size, lr=0.3, report=ignore_epoch
-    )
+    params, losses = cbow.train(sample, 2, batch_size=batch_size, lr=0.1, report=ignore_epoch)
+    assert [len(x) for x, _ in batches] == sizes * 2
+    seen = np.vstack([np.hstack(batch) for batch in batches]).tolist()
     rows = np.hstack(dp.training_arrays(sample)).tolist()
     assert sorted(seen[:524]) == sorted(seen[524:]) == sorted(rows)
     assert rows != seen[:524] != seen[524:]
 
     expected, totals = cbow.init_params(276), np.zeros(2)
-    for epoch, shuffled in enumerate(np.reshape(seen, (2, 524, -1))):
-        for start in range(0, 524, batch_size):
-            x, y = np.hsplit(shuffled[start : start + batch_size], 2)
-            totals[epoch] += len(x) * compute_numpy_loss(expected, x, y)
-            grads, rate = compute_numpy_gradient(expected, x, y), 0.3 * len(x) / batch_size
-            expected = {name: expected[name] - rate * grads[name] for name in expected}
+    compute_gradient = jax.jit(jax.value_and_grad(cbow.loss))
+    for number, (x, y) in enumerate(batches):
+        loss, grads = jax.device_get(compute_gradient(expected, x, y))
+        totals[number // len(sizes)] += len(x) * loss
+        expected = {name: expected[name] - 0.1 * grads[name] for name in expected}
     assert losses == pytest.approx(totals / 524, rel=1e-5)
     assert_close(params, expected, 1e-4)
 
 
-@pytest.mark.parametrize("max_dense_size", [10**7, 0])
-def test_held_out_rows_are_evaluated_and_not_trained_on(sample, max_dense_size, monkeypatch):
-    monkeypatch.setattr(batches, "MAX_DENSE_SIZE", max_dense_size)
-    monkeypatch.setattr(evaluation, "BATCH_SIZE", 100)
+def test_held_out_rows_are_evaluated_and_not_trained_on(sample):
     reports = []
     params, losses = cbow.train(sample, 30, holdout=0.25, report=lambda *row: reports.append(row))
     start = sample | {name: sample[name][:393] for name in ("contexts", "centers")}
@@ -256,8 +208,8 @@ def test_holdout_prints_both_losses(run_command):
 
 @pytest.mark.parametrize("batch_size", [1, 8])
 def test_the_default_rate_follows_the_batch_size(sample, trained, batch_size):
-    _, losses = cbow.train(sample, epochs=30, batch_size=batch_size, report=ignore_epoch)
-    assert losses[-1] == pytest.approx(trained[0][1][29], abs=0.1)
+    _, losses = cbow.train(sample, epochs=10, batch_size=batch_size, report=ignore_epoch)
+    assert losses[-1] == pytest.approx(trained[0][1][9], abs=0.1)
 
 
 def test_a_loss_far_above_log_v_is_divergence(sample):
@@ -291,9 +243,9 @@ def test_each_optimizer_learns_at_its_default_rate(sample, optimizer):
 
 
 def test_the_seed_decides_the_weights(sample, trained):
-    again, _ = cbow.train(sample, seed=0, report=ignore_epoch)
-    assert_close(again, trained[0][0], 0)
-    assert not np.allclose(again["W1"], trained[1][0]["W1"])
+    params, losses = cbow.train(sample, epochs=9, seed=0, report=ignore_epoch)
+    assert losses == trained[0][1][:9] != trained[1][1][:9]
+    assert_close(params, cbow.train(sample, epochs=9, seed=0, report=ignore_epoch)[0], 0)
 
 
 def test_a_saved_model_fills_a_blank_from_the_words_within_its_window(sample, trained, run_command):
@@ -308,6 +260,18 @@ def test_a_saved_model_fills_a_blank_from_the_words_within_its_window(sample, tr
         ranking = cbow.predict(model, "the zebra _ sailed", top=276)
     assert ranking == cbow.predict(model, "the _ sailed", top=276)
     assert sum(probability for _, probability in ranking) == pytest.approx(1, abs=1e-5)
+
+
+def test_a_phrase_is_encoded_as_the_mean_of_its_known_words(tiny):
+    x = dp.training_arrays(tiny)[0][:1]
+    assert np.array_equal(cbow.encode_phrase("The cat _ the old", tiny), x)
+    expected = np.array([[0, 1, 0, 1, 0, 1]]) / 3  # and, cat, dog, old, saw, the
+    np.testing.assert_allclose(cbow.encode_phrase("cat _ the old", tiny), expected, rtol=1e-6)
+
+
+def test_an_unknown_optimizer_is_rejected(tiny):
+    with pytest.raises(InputError, match="unknown --optimizer 'newton': use sgd, adam"):
+        cbow.train(tiny, optimizer="newton")
 
 
 @pytest.mark.parametrize(
@@ -346,7 +310,7 @@ def test_the_default_epochs_follow_the_documented_formula(N, V, epochs):
     [("sgd", 512, 1), ("sgd", 32, 0.25), ("adam", 512, 0.003), ("rmsprop", 32, 0.0015)],
 )
 def test_the_default_rate_follows_the_documented_formula(optimizer, batch_size, lr):
-    assert optimizers.choose_lr(optimizer, batch_size) == pytest.approx(lr)
+    assert cbow.choose_lr(optimizer, batch_size) == pytest.approx(lr)
 
 
 def test_train_uses_the_current_defaults(tiny, monkeypatch):

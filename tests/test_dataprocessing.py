@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import dataprocessing as dp
 from word2vec_jax import limits
+from word2vec_jax.text import line_handling
 
 
 def test_the_sample_has_528_tokens_and_276_words():
@@ -99,3 +100,32 @@ def test_the_command_shows_sizes_and_pairs(run_command):
     lines = run_command(dp).splitlines()
     assert lines[:2] == ["V = 276, N = 524", "x_train: (524, 276), y_train: (524, 276)"]
     assert lines[2] == "(the old sailed home) -> captain"
+
+
+@pytest.mark.parametrize("text", ["The cat saw the old dog.", ["The cat saw", "the old dog."]])
+def test_text_in_memory_gives_the_data_of_a_file(text):
+    expected = dp.prepare(write_file("tiny.txt", "The cat saw the old dog."), window=1)
+    np.testing.assert_equal(dp.prepare_text(text, window=1), expected)
+
+
+def test_a_long_string_is_tokenized_in_pieces_that_keep_words_whole(monkeypatch):
+    monkeypatch.setattr(line_handling, "PIECE_LENGTH", 7)
+    assert dp.prepare_text("alpha beta gamma " * 9)["counts"].tolist() == [9, 9, 9]
+
+
+@pytest.mark.parametrize(
+    "text", ["A fox ran up the hill.", ["A fox ran.", "It hid."], ["a", "fox"], [["a", "fox"]]]
+)
+def test_prepare_given_text_or_tokens_names_prepare_text(text):
+    with pytest.raises((TypeError, ValueError), match="prepare_text"):
+        dp.prepare(text)
+
+
+def test_a_missing_file_with_a_space_in_its_name_is_an_os_error():
+    with pytest.raises(FileNotFoundError):
+        dp.prepare("my book.txt")
+
+
+def test_prepare_text_given_a_file_name_names_prepare():
+    with pytest.raises(ValueError, match="file names.*dataprocessing.prepare$"):
+        dp.prepare_text(write_file("book.txt", "one two three four five"))

@@ -54,7 +54,9 @@ def test_python_cbow_py_prints_every_line_that_the_readme_shows():
 
 def test_the_readme_line_prints_a_gradient(capfd):
     [line] = re.findall(r"`(jax.debug.print.*?)`", README)
-    edited = edit_script("cbow.py", {"    params = {name:": f"    {line}\n    params = {{name:"})
+    edited = edit_script(
+        "cbow.py", {"    return params, batch_loss": f"    {line}\n    return params, batch_loss"}
+    )
     edited.train(dataprocessing.prepare(), epochs=1, dim=2, batch_size=524, report=ignore_epoch)
     assert len(re.findall(NUMBER, capfd.readouterr().out)) == 2
 

@@ -1,14 +1,17 @@
-"""Reject an argument of the wrong kind, with a message that says what to pass."""
+"""Reject an argument of the wrong kind or size, with a message that says what to pass."""
 
 import itertools
 import os
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
+from word2vec_jax import limits
 from word2vec_jax.errors import InputError
 
+FILE_SUFFIX = re.compile(r"\.[^\W\d]\w*\Z")
 LIST_MESSAGE = "{} must be a list of strings, such as ['the', 'cat']"
 
 
@@ -21,6 +24,23 @@ def reject_file_names(sentences: list[Any], remedy: str) -> None:
     is_name = (isinstance(item, str) and os.path.exists(item) for item in sentences)
     if all(is_name) and any(map(os.path.isfile, sentences)):
         raise InputError(f"the sentences are file names, such as {sentences[0]!r}: {remedy}")
+
+
+def check_paths(corpus: Any) -> list[Any]:
+    """Return the paths that dataprocessing.prepare was given, unless they are the text itself."""
+    paths: list[Any] = [corpus] if isinstance(corpus, str | os.PathLike) else list(corpus)
+    if not all(isinstance(path, str | os.PathLike) for path in paths):
+        raise TypeError(
+            "prepare takes file names: for token lists, call "
+            "dataprocessing.prepare_text([' '.join(tokens) for tokens in lists], tokenized=True)"
+        )
+    is_text = all(isinstance(path, str) and not FILE_SUFFIX.search(path) for path in paths)
+    if is_text and len(" ".join(paths).split()) > 1 and not any(map(os.path.exists, paths)):
+        raise InputError(
+            f"there is no file {paths[0][:50]!r}: check the name or, if this is the text itself, "
+            "pass it to dataprocessing.prepare_text"
+        )
+    return paths
 
 
 def check_sentences(sentences: Iterable[Any]) -> Iterator[Any]:
@@ -51,6 +71,12 @@ def check_strings(strings: Any, name: str) -> list[str]:
     return items
 
 
+def check_indices(ids: np.ndarray, V: int) -> None:
+    """NumPy would count a negative index from the end."""
+    if ids.size and not (ids.dtype.kind in "iu" and 0 <= ids.min() <= ids.max() < V):
+        raise ValueError(f"word indices must be integers from 0 to {V - 1}")
+
+
 def check_keys(argument: Any, keys: Collection[str], expected: str) -> None:
     if not (isinstance(argument, Mapping) and all(key in argument for key in keys)):
         raise TypeError(f"this {type(argument).__name__} is the wrong argument: pass {expected}")
@@ -65,3 +91,24 @@ def check_space(space: Any) -> None:
         'the result of explore.load(path) or explore.space_of(model["words"], model["vectors"])'
     )
     check_keys(space, ("words", "Word2Idx", "unit"), expected)
+
+
+def check_cbow_arguments(data: Any, dim: int, batch_size: int, holdout: float, params: Any) -> None:
+    """Check the arguments of cbow.train against its data."""
+    check_keys(data, ("centers",), "the result of dataprocessing.prepare")
+    limits.check_settings(dim=dim, batch_size=batch_size, holdout=holdout)
+    V, N = len(data["Word2Idx"]), len(data["centers"])
+    limits.check_table(V, dim, limits.MAX_SOFTMAX_TABLE_SIZE)
+    shape = min(batch_size, N), max(V, dim)
+    limits.check_size("a batch", shape, "lower --batch-size", limits.MAX_BATCH_ARRAY_SIZE)
+    if holdout and not 0 < round(N * holdout) < N:
+        raise InputError(f"--holdout {holdout} cannot split {N} examples: use a longer text")
+    if params is None:
+        return
+    if not isinstance(params, Mapping) or "W1" not in params or "words" in params:
+        raise TypeError("params must be a dict of W1, b1, W2 and b2, as cbow.train returns first")
+    if len(params["W1"]) != V:
+        raise InputError(
+            f"params has {len(params['W1'])} rows of W1 and the data has {V} words: "
+            "pass the data that params was trained on"
+        )

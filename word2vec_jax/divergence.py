@@ -1,5 +1,6 @@
 """Reject a training run that has failed."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from word2vec_jax import limits
@@ -20,7 +21,7 @@ def check_finite(*results: Any) -> None:
         raise TrainingError("training diverged (the loss or a weight is not finite): lower --lr")
 
 
-def check_convergence(losses: list[float], untrained_loss: float, *weights: Any) -> None:
+def check_convergence(losses: list[float], untrained_loss: float, weights: Iterable) -> None:
     """Reject a finished run whose weights are not finite, or whose loss ended far too high."""
     check_finite(losses, *weights)
     if losses and losses[-1] > MAX_LOSS_RATIO * untrained_loss + 1e-3:

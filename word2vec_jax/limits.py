@@ -40,7 +40,6 @@ CHOICES = {
     "loss": ("negative", "hierarchical"),
     "method": ("pca", "tsne"),
     "model": ("skipgram", "cbow"),
-    "optimizer": ("sgd", "adam", "rmsprop"),
 }
 
 
@@ -56,14 +55,19 @@ def check_range(name: str, value: Any, minimum: float, maximum: float) -> None:
         raise InputError(f"{format_flag(name)} is {value}, outside its limits: use {limits}")
 
 
+def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
+    if value not in tuple(choices):
+        raise InputError(f"unknown {format_flag(name)} {value!r}: use {', '.join(choices)}")
+
+
 def check_settings(**settings: Any) -> None:
     """Check each setting against RANGES or CHOICES. None stands for a default."""
     for name, value in settings.items():
         allowed: Any = CHOICES.get(name) or RANGES[name]
         if value is not None and name in RANGES:
             check_range(name, value, *allowed)
-        elif value not in (None, *allowed):
-            raise InputError(f"unknown {format_flag(name)} {value!r}: use {', '.join(allowed)}")
+        elif value is not None:
+            check_choice(name, value, allowed)
 
 
 def check_options(options: Mapping[str, Any]) -> None:

@@ -5,7 +5,7 @@ import itertools
 import re
 import unicodedata
 import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -86,29 +86,31 @@ def get_word_index(word: str, Word2Idx: Mapping[str, int]) -> int:
     raise InputError(f"{word!r} is not in the vocabulary: {remedy}")
 
 
-def find_context(
-    phrase: str, model: Vocabulary, words_of: Callable[[str, bool], list[str]]
-) -> tuple[np.ndarray, np.ndarray]:
-    """The known words within the window of the blank: their indices and distances from it."""
-    argument_checks.check_model(model)
-    sides = BLANK.split(phrase)
-    if len(sides) != 2:
+def split_at_blank(phrase: str) -> list[str]:
+    """The text before the blank, and the text after it."""
+    if len(sides := BLANK.split(phrase)) != 2:
         raise InputError('the phrase needs exactly one blank, as in "the old _ sailed home"')
-    left, right = (words_of(side, model["tokenized"]) for side in sides)
-    known, unknown = [], []
-    for side in (left[::-1], right):
-        for distance, word in enumerate(side[: model["window"]], 1):
-            if (index := find_word_index(word, model["Word2Idx"])) is None:
-                unknown.append(word)
-            else:
-                known.append((index, distance))
-    if not known:
-        listed = f" (unknown: {', '.join(unknown)})" if unknown else ""
+    return sides
+
+
+def find_context(
+    left: list[str], right: list[str], model: Vocabulary
+) -> tuple[np.ndarray, np.ndarray]:
+    """The window between left and right: 2 * window indices in text order, and which are known.
+
+    A position with an unknown word, or beyond the end of the phrase, has the index 0.
+    """
+    window, padding = model["window"], [""] * model["window"]
+    words = (padding + left)[-window:] + (right + padding)[:window]
+    indices = [find_word_index(word, model["Word2Idx"]) if word else None for word in words]
+    is_known = np.array([index is not None for index in indices])
+    unknown = ", ".join(filter(None, itertools.compress(words, ~is_known)))
+    if not is_known.any():
+        listed = f" (unknown: {unknown})" if unknown else ""
         raise InputError(f"no known word is near the blank{listed}: use words of the corpus")
     if unknown:
-        warnings.warn(f"skipped, as not in the vocabulary: {', '.join(unknown)}", stacklevel=2)
-    ids, distances = np.array(known).T
-    return ids, distances
+        warnings.warn(f"skipped, as not in the vocabulary: {unknown}", stacklevel=2)
+    return np.array([index or 0 for index in indices]), is_known
 
 
 def select_top_k(words: Sequence[str], scores: np.ndarray, top: int) -> Ranking:

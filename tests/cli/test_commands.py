@@ -18,7 +18,6 @@ from conftest import (
     ROOT,
     SAMPLE,
     build_command,
-    edit_script,
     requires_posix,
     run_process,
     run_with_file_size_limit,
@@ -304,23 +303,6 @@ def test_the_package_imports_no_script():
     for path in ROOT.glob("word2vec_jax/**/*.py"):
         source = path.read_text(encoding="utf-8")
         assert not re.search(rf"^\s*(lazy )?(import|from) ({scripts})\b", source, re.MULTILINE)
-
-
-@pytest.mark.parametrize(
-    "script, original, mistake",
-    [
-        ("cbow.py", "A1 @ W2 + b2", "A1 @ W2 + b1"),
-        ("cbow.py", "jax.value_and_grad(loss)", "jax.grad(loss)"),
-        ("cbow.py", "log_softmax(Z2))", "log_softmax(Z2, axis=2))"),
-        ("cbow.py", "    Z2, _ = forward", "    import jaxx\n    Z2, _ = forward"),
-        ("skipgram.py", ".T @ h", " @ h"),
-        ("dataprocessing.py", "window, axis=1)", "window, axis=2)"),
-    ],
-)
-def test_a_mistake_in_an_edited_script_keeps_its_traceback(script, original, mistake, run_command):
-    with pytest.raises((TypeError, ValueError, IndexError, ImportError)) as raised:
-        run_command(edit_script(script, {original: mistake}))
-    assert script in [str(entry.path) for entry in raised.traceback]
 
 
 def test_the_summary_shows_the_most_frequent_word_of_each_group_of_content_words():

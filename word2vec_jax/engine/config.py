@@ -18,6 +18,8 @@ type Settings = Mapping[str, Any]
 FIXED_BY_MODEL = ("tokenized", "model", "loss", "dim")
 INHERITED = ("window", "negative", "noise_exponent")
 NOT_ARGUMENTS = {"normalize", "offset", "noise_exponent", "lr_scale"}
+READ_OPTIONS = ReadSettings.__annotations__.keys() - NOT_ARGUMENTS
+TRAIN_OPTIONS = Config.__annotations__.keys() - NOT_ARGUMENTS
 
 
 def get_model_settings(model: Word2VecModel | None) -> Settings:

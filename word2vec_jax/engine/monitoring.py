@@ -44,4 +44,4 @@ def check_result(
     """Reject a finished run that had no example in any epoch, or that diverged."""
     untrained_loss = compute_untrained_loss(config, plan)
     planning.check_pairs(any(loss != untrained_loss for loss in losses), data, config)
-    divergence.check_convergence(losses, untrained_loss, *itertools.chain(*tables))
+    divergence.check_convergence(losses, untrained_loss, itertools.chain(*tables))

@@ -32,12 +32,14 @@ def find_inputs(
     """The input words of a query, and their weights in h."""
     if model_name == "skipgram":
         return np.array([queries.get_word_index(query, vocabulary["Word2Idx"])]), np.ones(1)
-
-    def tokenize(text: str, tokenized: bool) -> list[str]:
-        return phrases.join_words(spelling.split_words(text, tokenized), phrase_pairs)
-
-    ids, distances = queries.find_context(query, vocabulary, tokenize)
-    return ids, batching.get_window_weights(distances, vocabulary["window"])
+    window, tokenized = vocabulary["window"], vocabulary["tokenized"]
+    left, right = (
+        phrases.join_words(spelling.split_words(side, tokenized), phrase_pairs)
+        for side in queries.split_at_blank(query)
+    )
+    ids, is_known = queries.find_context(left, right, vocabulary)
+    distances = np.r_[window:0:-1, 1 : window + 1]
+    return ids, is_known * batching.get_window_weights(distances, window)
 
 
 def compute_probabilities(model: Word2VecModel, h: np.ndarray) -> np.ndarray:

@@ -6,14 +6,18 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from word2vec_jax import limits
+from word2vec_jax import argument_checks, limits
 from word2vec_jax.formats import compression, decoding, detection
 from word2vec_jax.schemas import Paths, StrPath
 from word2vec_jax.text import line_handling, records
 
-SAMPLE = Path(__file__).parents[1] / "data.txt"  # where a wheel installs it
-if not SAMPLE.exists():
-    SAMPLE = Path(__file__).parents[2] / "data.txt"  # where a checkout has it
+LENGTH_REMEDY = "use a part of it (word2vec.py trains on text of any size)"
+
+
+def find_sample(script: str) -> Path:
+    """data.txt beside the script or, where a wheel installed the script, inside the package."""
+    installed_path = Path(script).parent / "word2vec_jax" / "data.txt"
+    return installed_path if installed_path.exists() else Path(script).with_name("data.txt")
 
 
 def list_paths(corpus: Paths) -> list[StrPath]:
@@ -84,8 +88,15 @@ def read_corpus(
 
 def read_pieces(corpus: Paths, *options: Any) -> list[str]:
     """The whole text, in pieces that end between words. The options are those of read_corpus."""
-    remedy = "use a part of it (word2vec.py trains on text of any size)"
-    return limits.collect_text(read_corpus(corpus, *options), remedy)
+    return limits.collect_text(read_corpus(corpus, *options), LENGTH_REMEDY)
+
+
+def split_pieces(text: str | Iterable[str]) -> Iterator[str]:
+    """read_pieces, for one or more strings in memory."""
+    strings = argument_checks.check_strings([text] if isinstance(text, str) else text, "the text")
+    argument_checks.reject_file_names(strings, "pass them to dataprocessing.prepare")
+    chunks = split_documents(limits.collect_text(strings, LENGTH_REMEDY))
+    return line_handling.align_to_words(chunks)
 
 
 def read_lines(
@@ -93,7 +104,8 @@ def read_lines(
     encoding: str = "utf-8",
     encoding_errors: str = "strict",
     field: str | None = None,
-    paragraphs: bool | str = "auto",
+    paragraphs: bool | None = None,
 ) -> list[str]:
-    """The whole text, as its lines or paragraphs."""
-    return "".join(read_pieces(corpus, encoding, encoding_errors, field, paragraphs)).split("\n")
+    """The whole text, as its lines or paragraphs; by default, paragraphs if it is hard-wrapped."""
+    options = encoding, encoding_errors, field, "auto" if paragraphs is None else paragraphs
+    return "".join(read_pieces(corpus, *options)).split("\n")

@@ -1,1 +1,0 @@
-"""What the teaching models leave out: batches, Optax, the held-out loss and checks."""
