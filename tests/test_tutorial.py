@@ -35,7 +35,7 @@ def test_the_tutorial_gives_its_stored_outputs_and_the_results_that_its_exercise
             texts.append(text)
     assert picture_count == 3 and "False" not in texts
     [exercises] = (cell.source for cell in stored.cells if cell.source.startswith("## Exercises"))
-    for exercise, solution in zip(re.split(r"\n\d\. ", exercises)[1:], texts[-6:], strict=True):
+    for exercise, solution in zip(re.split(r"\n\d\. ", exercises)[1:], texts[-7:], strict=True):
         claims = np.float64(re.findall(rf"about ({NUMBER})", exercise))
         results = np.float64(re.findall(rf"({NUMBER})$", solution, re.MULTILINE))
         assert solution == "True" or claims == pytest.approx(results[-len(claims) :], abs=0.1)
