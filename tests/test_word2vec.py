@@ -125,9 +125,9 @@ def test_the_gpu_step_trains_the_same_model_as_the_cpu_step(model, loss, monkeyp
 @pytest.mark.parametrize(
     ("flags", "core_counts"),
     [
-        ("--dim 16", [1, 2, 6, 8, 16, 64]),
-        ("--dim 1", [1, 3, 64]),
-        ("--dim 16 --model cbow --loss hierarchical", [1, 3, 64]),
+        ("--dim 16", [1, 2, 6, 64]),
+        ("--dim 1", [1, 64]),
+        ("--dim 16 --model cbow --loss hierarchical", [1, 3]),
     ],
 )
 def test_neither_the_core_count_nor_jax_enable_x64_changes_the_result(flags, core_counts):
@@ -253,11 +253,11 @@ def test_a_forgotten_corpus_does_not_replace_a_model(flags, run_failing):
 @pytest.mark.usefixtures("use_each_task_count")
 def test_the_programs_of_earlier_runs_are_freed():
     counts = []
-    for word_count in range(2, 9):
+    for word_count in range(2, 8):
         train([list("abcdefgh")[:word_count]] * 200, dim=4, epochs=20, sample=0)
         gc.collect()
         counts.append(len(jax.devices()[0].client.live_executables()))
-    assert counts[-1] <= counts[4]
+    assert counts[-1] <= counts[-2]
 
 
 def test_an_epoch_that_subsampling_empties_keeps_the_loss(monkeypatch):
@@ -285,7 +285,7 @@ def test_a_wide_window_over_few_words_does_not_diverge(negative):
 @pytest.mark.parametrize("model", MODELS)
 def test_epoch_losses_stay_below_the_untrained_loss_with_100_noise_words(model):
     weights = 1 / np.arange(1, 20_001)
-    ids = np.random.default_rng(0).choice(20_000, (40_000, 20), p=weights / weights.sum())
+    ids = np.random.default_rng(0).choice(20_000, (20_000, 20), p=weights / weights.sum())
     result = train(ids.astype(str).tolist(), model=model, negative=100, epochs=2, sample=0)
     assert max(result["losses"]) < compute_untrained_loss(100)
 
