@@ -11,8 +11,7 @@ from jax import Array
 lazy import optax  # lazy: loaded at first use, so SGD does not need it
 
 import dataprocessing
-import embeddings
-from word2vec_jax import argument_checks, divergence, limits, progress_bars, queries
+from word2vec_jax import argument_checks, divergence, limits, models, progress_bars, queries
 from word2vec_jax.cli import command, flags, reports
 from word2vec_jax.schemas import CbowData, CbowModel, Params, Ranking, Report, StrPath, Vocabulary
 
@@ -177,11 +176,11 @@ def predict(model: CbowModel, phrase: str, top: int = 5) -> Ranking:
 
 def model_of(data: CbowData, params: Params, losses: list[float]) -> CbowModel:
     """Combine the results into the model that predict and embeddings.save take."""
-    return embeddings.make_model("cbow", data, params["W1"], losses=losses, **params)
+    return models.make_model("cbow", data, params["W1"], losses=losses, **params)
 
 
 def load(path: StrPath) -> CbowModel:
-    return embeddings.load_model(path, "cbow", W1="VD", b1="D", W2="DV", b2="V")
+    return models.load_model(path, "cbow", W1="VD", b1="D", W2="DV", b2="V")
 
 
 @command.wrap_main
@@ -222,7 +221,7 @@ def main() -> None:
         )
         model = model_of(data, params, losses)
     if args.save:
-        embeddings.save(args.save, model)
+        models.save(args.save, model)
 
     if args.predict is None:
         reports.print_embedding(model)

@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 lazy from scipy import sparse
 
-import embeddings
 import wordscores
-from word2vec_jax import argument_checks, limits, queries
+from word2vec_jax import argument_checks, limits, models, queries
 from word2vec_jax.cli import command, flags, reports
 from word2vec_jax.errors import InputError
 from word2vec_jax.formats import vector_files
@@ -32,7 +31,7 @@ def space_of(words: Iterable[str], vectors: Any, copy: bool = True) -> Space:
 
 
 def load(path: StrPath, encoding: str = "utf-8", limit: int | None = None) -> Space:
-    return space_of(*embeddings.load_vectors(path, encoding, limit), copy=False)
+    return space_of(*models.load_vectors(path, encoding, limit), copy=False)
 
 
 def sum_query(space: Space, query: Any) -> tuple[np.ndarray, list[int]]:
@@ -149,8 +148,8 @@ def main() -> None:
     operands = args.operands
     if args.question == "convert":
         vector_files.check_destination(operands[0], [args.vectors])
-        words, vectors = embeddings.load_vectors(args.vectors, args.encoding, args.limit)
-        embeddings.save(operands[0], {"words": words, "vectors": vectors})
+        words, vectors = models.load_vectors(args.vectors, args.encoding, args.limit)
+        models.save(operands[0], {"words": words, "vectors": vectors})
         print(f"Wrote {len(words)} vectors of {vectors.shape[1]} numbers to {operands[0]}")
     elif args.question == "score":
         encoding = getattr(args, "score_encoding", "utf-8")

@@ -9,8 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping
 import numpy as np
 
 import dataprocessing
-import embeddings
-from word2vec_jax import argument_checks, divergence, limits, progress_bars, queries
+from word2vec_jax import argument_checks, divergence, limits, models, progress_bars, queries
 from word2vec_jax.cli import command, flags, reports
 from word2vec_jax.schemas import Params, Ranking, Report, SkipgramData, SkipgramModel, StrPath
 from word2vec_jax.text import sources, vocabulary
@@ -181,11 +180,11 @@ def predict(model: SkipgramModel, word: str, top: int = 5) -> Ranking:
 def model_of(data: SkipgramData, params: Params, losses: list[float]) -> SkipgramModel:
     """Combine the results into the model that predict and embeddings.save take."""
     results = {"losses": losses, "mean_context": data["pairs"] / data["T"], **params}
-    return embeddings.make_model("skipgram", data, params["W"], **results)
+    return models.make_model("skipgram", data, params["W"], **results)
 
 
 def load(path: StrPath) -> SkipgramModel:
-    return embeddings.load_model(path, "skipgram", W="VD", W_prime="DV")
+    return models.load_model(path, "skipgram", W="VD", W_prime="DV")
 
 
 @command.wrap_main
@@ -212,7 +211,7 @@ def main() -> None:
         params, losses = train(data, epochs, args.dim, args.lr, args.seed)
         model = model_of(data, params, losses)
     if args.save:
-        embeddings.save(args.save, model)
+        models.save(args.save, model)
 
     word = args.predict or model["words"][reports.select_example_words(model)[0]]
     reports.print_prediction(word, predict(model, word))

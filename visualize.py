@@ -17,9 +17,8 @@ lazy from sklearn.decomposition import PCA
 lazy from sklearn.manifold import TSNE
 lazy from threadpoolctl import threadpool_limits
 
-import embeddings
 import explore
-from word2vec_jax import limits, queries
+from word2vec_jax import limits, models, queries
 from word2vec_jax.cli import command, flags
 from word2vec_jax.errors import InputError
 from word2vec_jax.formats import atomic_write
@@ -205,7 +204,7 @@ def main() -> None:
         raise InputError("--loss draws a curve, not a map: omit --words, --top and --method")
     command.disable_semaphores()
     if args.loss:
-        figure = loss_curve(embeddings.load_model(args.vectors))
+        figure = loss_curve(models.load_model(args.vectors))
     else:
         space = explore.load(args.vectors, args.encoding, args.limit)
         figure = word_map(space, args.words or (), args.top, args.method, args.seed)

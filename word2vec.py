@@ -13,8 +13,7 @@ from typing import Any
 
 import numpy as np
 
-import embeddings
-from word2vec_jax import argument_checks, device, errors, limits, queries
+from word2vec_jax import argument_checks, device, errors, limits, models, queries
 from word2vec_jax.cli import command, flags, reports
 from word2vec_jax.engine import (
     batching,
@@ -139,7 +138,7 @@ def train(
             report(epoch, losses[-1])
 
     results = parameters.export_tables(stepper.get_tables(), data, config, plan)
-    return embeddings.make_model("word2vec", data, losses=losses, **results)
+    return models.make_model("word2vec", data, losses=losses, **results)
 
 
 def predict(model: Word2VecModel, query: str, top: int = 5) -> Ranking:
@@ -162,7 +161,7 @@ def tokenize_text(model: Word2VecModel, text: str) -> list[str]:
 
 
 def load(path: StrPath) -> Word2VecModel:
-    model = embeddings.load_model(path, "word2vec")
+    model = models.load_model(path, "word2vec")
     with errors.name_file("read", path):
         prediction.check_outputs(model)
     return model
@@ -217,7 +216,7 @@ def main() -> None:
     if args.load is not None:
         model = load(args.load)
         if args.save:
-            embeddings.save(args.save, model)
+            models.save(args.save, model)
     elif args.save is None:
         raise InputError("the vectors would be lost: pass --save FILE, as in --save vectors.npz")
     else:
@@ -228,7 +227,7 @@ def main() -> None:
             with read(args.corpus, **read_options) as data:
                 on_start = partial(announce_run, data, args.predict)
                 model = train(data, checkpoint, on_start=on_start, **train_options)
-            embeddings.save(args.save, model)
+            models.save(args.save, model)
 
     if args.predict is None:
         reports.print_neighbours(model, [] if args.load else list_new_words(data))

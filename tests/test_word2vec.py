@@ -294,3 +294,10 @@ def test_a_corpus_without_pairs_is_rejected_before_training(run_failing, monkeyp
     monkeypatch.setattr(batching, "generate_steps", None)
     corpus = write_file("text.txt", "one\ntwo\n" * 9)
     assert "no training pairs" in run_failing(word2vec, corpus, "--save", "m.npz")
+
+
+@pytest.mark.parametrize("trainer", ["cbow", "skipgram", "word2vec"])
+def test_a_users_own_embeddings_py_is_not_imported(trainer):
+    write_file("embeddings.py", "raise SystemExit('imported')")
+    environment = os.environ | {"PYTHONPATH": str(ROOT)}
+    subprocess.run([sys.executable, "-c", f"import {trainer}"], env=environment, check=True)
