@@ -13,13 +13,12 @@ from typing import Any
 
 import numpy as np
 
-from word2vec_jax import argument_checks, device, errors, limits, models, queries
+from word2vec_jax import argument_checks, device, errors, limits, models, parallel, queries
 from word2vec_jax.cli import command, flags, reports
 from word2vec_jax.engine import (
     batching,
     checkpoints,
     monitoring,
-    parallel,
     parameters,
     phrases,
     planning,

@@ -16,7 +16,8 @@ import numpy as np
 
 import word2vec
 from benchmarks import timing
-from word2vec_jax.engine import batching, config, parallel, parameters, planning, stepping
+from word2vec_jax import parallel
+from word2vec_jax.engine import batching, config, parameters, planning, stepping
 from word2vec_jax.engine.types import Word2VecData
 
 CORE_COUNTS = (2, 8, 16, 32)

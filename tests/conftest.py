@@ -15,7 +15,8 @@ import numpy as np
 import pytest
 
 import dataprocessing
-from word2vec_jax.engine import parallel, planning
+from word2vec_jax import parallel
+from word2vec_jax.engine import planning
 lazy from word2vec_jax.engine import stepping  # JAX reads the environment when it is loaded
 
 ROOT = Path(__file__).resolve().parent.parent

@@ -10,8 +10,8 @@ from conftest import LOSSES, MODELS, compute_finite_differences
 from hypothesis import given
 from hypothesis import strategies as st
 
-from word2vec_jax import device
-from word2vec_jax.engine import adagrad, huffman, losses, parallel, prediction, stepping
+from word2vec_jax import device, parallel
+from word2vec_jax.engine import adagrad, huffman, losses, prediction, stepping
 from word2vec_jax.engine.types import Batch, Config, Plan, StepShape, Table
 
 combinations = pytest.mark.parametrize("model, loss", list(itertools.product(MODELS, LOSSES)))

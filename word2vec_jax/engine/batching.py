@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from word2vec_jax.engine import parallel
+from word2vec_jax import parallel
 from word2vec_jax.engine.types import Batch, Config, Plan, StepShape, Word2VecData
 from word2vec_jax.engine.word_ids import LINE_END
 

@@ -13,8 +13,8 @@ from typing import IO, Any
 
 import numpy as np
 
-from word2vec_jax import argument_checks, queries
-from word2vec_jax.engine import id_file, migration, parallel, phrases, word_ids
+from word2vec_jax import argument_checks, parallel, queries
+from word2vec_jax.engine import id_file, migration, phrases, word_ids
 from word2vec_jax.engine.types import Phrases, ReadSettings, Word2VecData
 from word2vec_jax.engine.word_ids import WordIds
 from word2vec_jax.errors import InputError

@@ -11,7 +11,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from word2vec_jax.engine import parallel
+from word2vec_jax import parallel
 from word2vec_jax.engine.types import Phrases
 from word2vec_jax.engine.word_ids import HASH_FACTOR, LINE_END
 from word2vec_jax.errors import InputError

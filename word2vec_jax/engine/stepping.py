@@ -15,8 +15,8 @@ import jax
 import numpy as np
 from jax import Array
 
-from word2vec_jax import device, divergence
-from word2vec_jax.engine import adagrad, huffman, losses, parallel
+from word2vec_jax import device, divergence, parallel
+from word2vec_jax.engine import adagrad, huffman, losses
 from word2vec_jax.engine.types import Batch, Config, Objective, Plan, Table
 
 TOP_NODES = 32  # tree nodes that are scored for every token, and so need no lookup

@@ -11,8 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from word2vec_jax import limits
-from word2vec_jax.engine import parallel
+from word2vec_jax import limits, parallel
 from word2vec_jax.errors import InputError
 
 LINE_END = 0  # its id; in text it is a NUL, which no word contains
