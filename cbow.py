@@ -21,7 +21,7 @@ OPTIMIZER = "sgd"
 LEARNING_RATES = {"sgd": 1.0, "adam": 0.003, "rmsprop": 0.003}  # all but sgd are Optax's
 SEED = 0  # for the initial weights and the order of the examples
 MAX_EPOCHS = 300  # of a default run
-MAX_SCORES = 20_000_000_000  # word scores that a default run may compute: a few minutes' work
+MAX_SCORES = 20_000_000_000  # epochs x N x V of a default run: about three minutes on two cores
 
 
 def init_params(V: int, dim: int = DIM, seed: int = SEED) -> Params:
@@ -61,7 +61,7 @@ def step(params: Params, x: Array, y: Array, lr: float) -> tuple[Params, Array]:
 
 @jax.jit(static_argnames="optimizer")
 def optax_step(params: Params, x: Array, y: Array, lr: float, optimizer: str, state: Any) -> tuple:
-    """step, with one of Optax's update rules. Also returns the rule's new state."""
+    """What --optimizer calls in place of step, with an update rule of Optax and its state."""
     batch_loss, grads = jax.value_and_grad(loss)(params, x, y)
     rule = getattr(optax, optimizer)(lr)  # optax.adam(lr), for example
     if state is None:
@@ -87,7 +87,7 @@ def train(
     holdout: float = 0,
     params: Params | None = None,
 ) -> tuple[Params, list[float]]:
-    """Train on dataprocessing.prepare's result, from any params. Returns new params and losses."""
+    """Return the weights and each epoch's loss. Pass params to continue from earlier weights."""
     dim = DIM if dim is None else dim
     batch_size = BATCH_SIZE if batch_size is None else batch_size
     limits.check_choice("optimizer", optimizer, LEARNING_RATES)
@@ -97,20 +97,21 @@ def train(
     lr = choose_lr(optimizer, batch_size) if lr is None else lr
     jax.clear_caches()  # jit reuses the step it last compiled, and would miss a notebook's edit
 
-    x_train, y_train = dataprocessing.rows(data, slice(None))  # (N, V) each, zeros not stored
+    x_train, y_train = dataprocessing.rows(data)  # (N, V) each, zeros not stored
     N, V = x_train.shape
     train_count = N - round(N * holdout)  # the rows after these are held out
     params = init_params(V, dim, seed) if params is None else params
-    rng = np.random.default_rng([seed, 1])  # other random numbers than those of init_params
+    rng = np.random.default_rng([seed, 1])  # shuffles; the 1 makes it independent of init_params
     state = None  # Optax's, such as Adam's running means
-    losses, untrained_loss = [], math.log(V)
+    untrained_loss = math.log(V)  # a run that ends far above this has diverged
+    losses = []
 
     for epoch in range(1, epochs + 1):
         batches = split_batches(rng.permutation(train_count), batch_size)
         batch_losses = []
         for batch in progress_bars.show_progress(batches, f"Epoch {epoch}"):
             x, y = x_train[batch].toarray(), y_train[batch].toarray()  # (B, V) each
-            jax.block_until_ready(params)  # JAX runs a step in the background: wait for the last
+            jax.block_until_ready(params)  # or batches would queue up in memory, ahead of JAX
             if optimizer == "sgd":
                 params, batch_loss = step(params, x, y, lr)
             else:
@@ -134,7 +135,7 @@ def train(
 
 
 def evaluate(params: Params, x_rows: Any, y_rows: Any, batch_size: int) -> float:
-    """The mean loss of some rows of x_train and y_train, a batch at a time, with no update."""
+    """The loss of some rows of x_train and y_train: the mean over their batches, with no update."""
     row_count, total = x_rows.shape[0], 0.0
     for batch in split_batches(np.arange(row_count), batch_size):
         x, y = x_rows[batch].toarray(), y_rows[batch].toarray()
@@ -161,10 +162,11 @@ def encode_phrase(phrase: str, model: Vocabulary) -> np.ndarray:
     right = dataprocessing.words_of(after, model["tokenized"])
     context, is_known = queries.find_context(left, right, model)  # (C,) each, left to right
     one_hots = dataprocessing.one_hot([context], len(model["Word2Idx"]))
-    for position in np.flatnonzero(~is_known):  # a word that is unknown, or beyond the phrase
+    row_sum = dataprocessing.average(one_hots).sum()  # 1, as in x_train
+    for position in np.flatnonzero(~is_known):  # leave out an unknown or missing word
         one_hots[position] *= 0
     x = dataprocessing.average(one_hots).toarray()
-    return x / is_known.mean()  # the mean of the known words alone
+    return x * row_sum / x.sum()
 
 
 def predict(model: CbowModel, phrase: str, top: int = 5) -> Ranking:
@@ -180,6 +182,7 @@ def model_of(data: CbowData, params: Params, losses: list[float]) -> CbowModel:
 
 
 def load(path: StrPath) -> CbowModel:
+    """Open a saved model, and check its shapes: V words, D = dim."""
     return models.load_model(path, "cbow", W1="VD", b1="D", W2="DV", b2="V")
 
 

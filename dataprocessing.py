@@ -17,6 +17,7 @@ from word2vec_jax.text import sources, spelling, vocabulary
 SAMPLE = sources.find_sample(__file__)  # data.txt, beside this file
 WINDOW = 2  # context words on each side of the center word
 MIN_COUNT = 1  # words that occur fewer times are dropped
+ALL = slice(None)  # the index [:]
 
 # A word is a run of letters (L) and digits (N) of any script. Combining marks (M), and zero-width
 # joiners inside it, belong to it: Hindi and Persian need them.
@@ -115,8 +116,10 @@ def prepare(
     return prepare_text(text, window, min_count, tokenized)
 
 
-def rows(data: CbowData, examples: np.ndarray | slice) -> tuple[sparse.csr_array, sparse.csr_array]:
-    """Steps 5 and 6: the given rows of x_train and y_train, as sparse arrays (examples, V)."""
+def rows(
+    data: CbowData, examples: np.ndarray | slice = ALL
+) -> tuple[sparse.csr_array, sparse.csr_array]:
+    """Steps 5 and 6: x_train and y_train (N, V), or some of their rows, as sparse arrays."""
     V = len(data["Word2Idx"])
     contexts, centers = data["contexts"][examples], data["centers"][examples]
     x = average(one_hot(contexts, V))
@@ -128,7 +131,7 @@ def training_arrays(data: CbowData) -> tuple[np.ndarray, np.ndarray]:
     """All of x_train and y_train, as ordinary arrays (N, V)."""
     N, V = len(data["centers"]), len(data["Word2Idx"])
     limits.check_size("x_train", (N, V), "take a batch at a time with rows(data, ...)")
-    x_train, y_train = rows(data, slice(None))
+    x_train, y_train = rows(data)
     return x_train.toarray(), y_train.toarray()
 
 
@@ -140,7 +143,7 @@ def main() -> None:
     args = flags.parse_corpus_args(parser)
 
     data = prepare(args.corpus, args.window, args.min_count, args.tokenized, **args.file_options)
-    x_train, y_train = rows(data, slice(None))
+    x_train, y_train = rows(data)
     N, V = x_train.shape
     print(f"V = {V}, N = {N}")
     print(f"x_train: {x_train.shape}, y_train: {y_train.shape}")

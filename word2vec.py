@@ -192,8 +192,16 @@ def parse_args() -> argparse.Namespace:
     add("--max-vocabulary", type=int, metavar="N", help="keep only the N most frequent words")
     add("--phrases", type=int, metavar="PASSES", help="1 joins new_york, and 2 new_york_times")
     add("--init-from", metavar="MODEL.npz", help="train this model further, on new text")
-    add("--model", choices=limits.CHOICES["model"], help=f"(default: {DEFAULTS['model']})")
-    add("--loss", choices=limits.CHOICES["loss"], help=f"(default: {DEFAULTS['loss']})")
+    add(
+        "--model",
+        choices=limits.CHOICES["model"],
+        help=f"the architecture (default: {DEFAULTS['model']})",
+    )
+    add(
+        "--loss",
+        choices=limits.CHOICES["loss"],
+        help=f"the output layer (default: {DEFAULTS['loss']})",
+    )
     add("--dim", type=int, help=f"numbers in a word's vector (default: {DEFAULTS['dim']})")
     add("--epochs", type=int, help="passes over the text (default: by its size)")
     add("--lr", type=float, help="the first learning rate (default: by --model and --loss)")

@@ -167,10 +167,10 @@ def test_training_is_plain_sgd_on_exactly_the_rows_of_x_train(
 ):
     batches, real_step = [], cbow.step
 
-    def record_step(params, x, y, lr):
+    def record_step(params, x, y, *rest):
         assert type(x) is type(y) is np.ndarray
         batches.append((x, y))
-        return real_step(params, x, y, lr)
+        return real_step(params, x, y, *rest)
 
     monkeypatch.setattr(cbow, "step", record_step)
     params, losses = cbow.train(sample, 2, batch_size=batch_size, lr=0.1, report=ignore_epoch)

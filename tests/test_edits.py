@@ -43,6 +43,18 @@ MOMENTUM = {
     "    args = flags.": '    add("--momentum", type=float, default=0)\n    args = flags.',
     "seed=args.seed,": "seed=args.seed, momentum=args.momentum,",
 }
+DROPOUT = {
+    "def forward(params: Mapping, x: Array)": "def forward(params, x, key=None)",
+    "    Z2 = A1 @": """\
+    if key is not None:
+        A1 = 2 * A1 * jax.random.bernoulli(key, 0.5, A1.shape)
+    Z2 = A1 @""",
+    "def loss(params: Params, x: Array, y: Array)": "def loss(params, x, y, key=None)",
+    "Z2, _ = forward(params, x)": "Z2, _ = forward(params, x, key)",
+    "y: Array, lr: float) -> tuple[Params, Array]:": "y, lr, key):",
+    "(params, x, y)\n    params = {": "(params, x, y, key)\n    params = {",
+    "= step(params, x, y, lr)": "= step(params, x, y, lr, jax.random.key(epoch * N + batch[0]))",
+}
 SWAPPED_ROWS = {"    return x, y": "    return y, x"}
 PAIRS = {
     "    x = average(": """\
@@ -93,16 +105,34 @@ def test_momentum_is_a_new_argument_of_step_and_a_new_flag(run_command):
     assert zero == pytest.approx(original, abs=1e-3) and high < original - 1
 
 
+def test_dropout_changes_the_steps_and_not_the_held_out_loss(book):
+    options = {"epochs": 1, "lr": 1e-20, "holdout": 0.2}
+    options["params"] = cbow.init_params(len(book["counts"]), 4) | {"b1": np.ones(4, np.float32)}
+    reports = []
+    for module in (cbow, edit_script("cbow.py", DROPOUT)):
+        module.train(book, report=lambda *row: reports.append(row), **options)
+    (_, loss, holdout_loss), (_, dropout_loss, dropout_holdout_loss) = reports
+    assert dropout_loss > loss + 0.1 and dropout_holdout_loss == pytest.approx(holdout_loss)
+
+
+def test_a_new_flag_goes_with_load(run_command):
+    edits = {"    args = flags.": '    add("--top", type=int, default=5)\n    args = flags.'}
+    edited = edit_script("cbow.py", edits | {"(model, phrase))": "(model, phrase, args.top))"})
+    run_command(edited, "--epochs", 0, "--save", "m.npz")
+    output = run_command(edited, "--load", "m.npz", "--predict", "the _", "--top", 2)
+    assert len(output.strip().splitlines()) == 3
+
+
 def test_a_new_flag_is_not_checked_as_a_flag_of_word2vec(run_command):
     edits = {"    args = flags.": '    add("--loss")\n    args = flags.'}
     assert "V = 276" in run_command(edit_script("cbow.py", edits), "--loss", "mse", "--epochs", 0)
 
 
 def test_weights_by_position_reach_the_same_words_in_predict(monkeypatch):
-    edits = {"sum(one_hots)": "sum(w * m for w, m in zip([0.4, 0.8, 1.2, 1.6], one_hots))"}
+    edits = {"sum(one_hots)": "sum(w * m for w, m in zip([0.2, 1.2, 1.8, 0.8], one_hots))"}
     edit_dataprocessing(edits, monkeypatch)
     data = dataprocessing.prepare_text("a b c d e")
-    assert cbow.encode_phrase("a b _ d e", data)[0] == pytest.approx([0.1, 0.2, 0, 0.3, 0.4])
+    assert cbow.encode_phrase("a b _ d e", data)[0] == pytest.approx([0.05, 0.3, 0, 0.45, 0.2])
     assert cbow.encode_phrase("b _ d", data)[0] == pytest.approx([0, 0.4, 0, 0.6, 0])
 
 

@@ -14,6 +14,12 @@ from word2vec_jax.formats import detection, vector_files
 from word2vec_jax.text import sources
 
 FILE_OPTIONS = ("encoding", "encoding_errors", "field")
+COMMON_SETTINGS = ("window", "min_count", "dim", "epochs", "lr", "seed")  # checked before reading
+TRAINING_SETTINGS = {  # rejected with --load; a flag that a student adds is not
+    *FILE_OPTIONS,
+    *(limits.RANGES | limits.CHOICES).keys() - {"top", "limit", "method"},
+    *("tokenized", "paragraphs", "optimizer", "init_from", "resume"),
+}
 
 
 def decode_argument(argument: str) -> str:
@@ -90,23 +96,18 @@ def add_paragraphs_flag(parser: Parser) -> None:
     parser.add_argument("--paragraphs", action=argparse.BooleanOptionalAction, help=help)
 
 
-def reject_training_flags(corpus: list[str]) -> None:
-    """With --load, only --save and --predict have an effect."""
-    parser = Parser()
-    for flag in ("--load", "--save", "--predict"):
-        parser.add_argument(flag)
-    if unused := parser.parse_known_args()[1]:
-        name = "the corpus" if corpus else unused[0]
-        raise InputError(f"--load opens a model and does not train it: omit {name}")
-
-
 def parse_corpus_args(parser: Parser) -> argparse.Namespace:
     """Parse and check the flags. file_options has those of FILE_OPTIONS that the user passed."""
     args = parser.parse_intermixed_args()
-    if args.load is not None:
-        reject_training_flags(args.corpus)
-    values = vars(args)
-    args.file_options = {name: values[name] for name in FILE_OPTIONS if values[name] is not None}
+    no_defaults = argparse.Namespace(**dict.fromkeys(vars(args)))  # argparse keeps these values
+    values = vars(parser.parse_intermixed_args(namespace=no_defaults))
+    passed = {name: value for name, value in values.items() if value is not None}
+    limits.check_options({name: passed[name] for name in COMMON_SETTINGS if name in passed})
+    unused = [name for name in passed if name in TRAINING_SETTINGS]
+    if args.load is not None and (unused or args.corpus):
+        name = "the corpus" if args.corpus else limits.format_flag(unused[0])
+        raise InputError(f"--load opens a model and does not train it: omit {name}")
+    args.file_options = {name: passed[name] for name in FILE_OPTIONS if name in passed}
     args.corpus = expand_wildcards(args.corpus) or args.default_corpus
     if args.load is None and not args.corpus:
         raise InputError("there is no corpus: name the text to train on, as in book.txt")

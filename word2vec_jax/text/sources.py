@@ -93,7 +93,8 @@ def read_pieces(corpus: Paths, *options: Any) -> list[str]:
 
 def split_pieces(text: str | Iterable[str]) -> Iterator[str]:
     """read_pieces, for one or more strings in memory."""
-    strings = argument_checks.check_strings([text] if isinstance(text, str) else text, "the text")
+    name = 'the text, with any token lists joined by " ".join,'
+    strings = argument_checks.check_strings([text] if isinstance(text, str) else text, name)
     argument_checks.reject_file_names(strings, "pass them to dataprocessing.prepare")
     chunks = split_documents(limits.collect_text(strings, LENGTH_REMEDY))
     return line_handling.align_to_words(chunks)

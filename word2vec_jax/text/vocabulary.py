@@ -29,7 +29,7 @@ def warn_of_unsegmented_text(counts: Mapping[str, int], is_error: bool) -> None:
 def check_vocabulary(counts: Mapping[str, int], is_empty: bool, min_count: int) -> None:
     """Reject an empty vocabulary, with its likely cause. counts may be that of the first words."""
     if not counts:
-        raise InputError("the text has no words: pass a file that contains text")
+        raise InputError("the text has no words: pass text that has letters or digits")
     warn_of_unsegmented_text(counts, is_error=is_empty)
     if is_empty:
         raise InputError(f"no word occurs {min_count} times: lower --min-count or use more text")
