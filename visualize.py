@@ -31,27 +31,27 @@ MAX_LABELS = 1000
 MISSING_GLYPH = "Glyph|Matplotlib currently"  # a warning for each letter; select_fonts gives one
 
 
-def select_words(space: Space, words: Sequence[str], top: int | None) -> dict[int, int]:
-    """The indices of the words to draw, each with the number of its group."""
-    requested = list(dict.fromkeys(queries.get_word_indices(space, words)))
+def select_words(space: Space, words: Sequence[str], top: int | None) -> dict[str, int]:
+    """The words to draw, each with the number of its group."""
+    requested = list(dict.fromkeys(queries.get_vectors(space, words)[0]))
     if top is None:
         top = NEIGHBOUR_COUNT if requested else WORD_COUNT
     limits.check_range("top", top, 0 if requested else 1, limits.RANGES["top"][1])
     count = min(len(requested) * (top + 1) if requested else top, len(space["words"]))
-    if count > MAX_LABELS:
+    if (count := max(count, len(requested))) > MAX_LABELS:
         raise InputError(f"{count:,} words exceed a map's limit of {MAX_LABELS:,}: lower --top")
     if not requested:
         V = len(space["words"])
         start = min(V // 10, 500, V - count) if V >= 1000 else 0  # skips most function words
-        return dict.fromkeys(range(start, start + count), 0)
-    groups = {index: group for group, index in enumerate(requested)}
+        return dict.fromkeys(space["words"][start : start + count], 0)
+    groups = queries.build_index(requested)
     neighbours = [
-        (-cosine, group, word)
-        for group, index in enumerate(requested)
-        for word, cosine in (explore.similar(space, space["words"][index], top) if top else [])
+        (-cosine, group, neighbour)
+        for group, word in enumerate(requested)
+        for neighbour, cosine in (explore.similar(space, word, top) if top else [])
     ]
     for _, group, word in sorted(neighbours):  # a shared neighbour joins the nearest word's group
-        groups.setdefault(space["Word2Idx"][word], group)
+        groups.setdefault(word, group)
     return groups
 
 
@@ -120,10 +120,10 @@ def word_map(
     """A map of top frequent content words, or of the given ones with top neighbours each."""
     limits.check_settings(method=method, seed=seed)
     groups = select_words(space, words, top)
-    vectors = space["unit"][list(groups)]
+    _, vectors = queries.get_vectors(space, groups.keys())
     x, y = project(vectors, method, seed).T
 
-    labels = [format_label(space["words"][index]) for index in groups]
+    labels = list(map(format_label, groups))
     count = max(groups.values()) + 1
     palette = colormaps["tab10"] if count <= 10 else colormaps["turbo"].resampled(count)
     rgba = palette(list(groups.values()))  # darkened below for contrast with white
@@ -206,8 +206,9 @@ def main() -> None:
     if args.loss:
         figure = loss_curve(models.load_model(args.vectors))
     else:
-        space = explore.load(args.vectors, args.encoding, args.limit)
-        figure = word_map(space, args.words or (), args.top, args.method, args.seed)
+        figure = word_map(
+            explore.open_space(args), args.words or (), args.top, args.method, args.seed
+        )
     save(args.save, figure)
     print(f"Wrote {args.save}")
 

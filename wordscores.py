@@ -1,7 +1,8 @@
 """Score vectors on analogy questions and on word pairs that people have rated.
 
 The rules are gensim's, so that figures can be compared: letter case is ignored, the most frequent
-of a word's case variants represents it, and an item with an unknown word is skipped.
+of a word's case variants represents it, and an item with an unknown word is skipped. With
+subwords, a word pair is skipped only if a word has no known n-gram.
 """
 
 import unicodedata
@@ -10,7 +11,7 @@ from collections import Counter
 import numpy as np
 lazy from scipy.stats import spearmanr  # takes half a second to load, and analogies do not need it
 
-from word2vec_jax import argument_checks, errors, limits
+from word2vec_jax import argument_checks, errors, limits, queries
 from word2vec_jax.formats import detection, score_files
 from word2vec_jax.schemas import Score, Space, StrPath, Task
 from word2vec_jax.text import sources, spelling
@@ -77,6 +78,11 @@ def score(space: Space, task: Task, top: int = TOP) -> Score:
     ]
     items = [item[: 2 if kind == "pairs" else 4] for item in task["items"]]
     indices = {word: find_index(word, index) for word in {*item for item in items}}
+    if kind == "pairs" and "subwords" in space:  # the other words' vectors follow the top ones
+        others = [word for word, i in indices.items() if i < 0]
+        _, estimates, has_vector = queries.find_vectors(space, others, scan=False)
+        indices |= {word: len(unit) + i for i, word in enumerate(others) if has_vector[i]}
+        unit = np.concatenate([unit, estimates])
     ids = np.array([[indices[word] for word in item] for item in items])
     missing = Counter(word for item in items for word in item if indices[word] < 0)
     covered = ids.min(axis=1) >= 0
@@ -86,7 +92,7 @@ def score(space: Space, task: Task, top: int = TOP) -> Score:
         score=None,
         covered=len(ids),
         total=len(items),
-        top=len(unit),
+        top=len(canonical),
         missing=[word for word, _ in missing.most_common()],
     )
     if kind == "pairs":

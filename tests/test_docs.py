@@ -67,6 +67,7 @@ def test_the_recipes_run():
         exec(recipe, names)
     assert names["final_loss"] < 3
     assert "SKU-012" in names["products"]["words"] and "great" in names["reviews"]["words"]
+    assert names["predictions"].tolist() == ["animal", "food"]
     assert "sailed" in names["best_document"]
     assert (names["matrix"][1] == names["model"]["W1"][names["model"]["Word2Idx"]["dog"]]).all()
     assert not names["matrix"][2].any()
@@ -83,10 +84,12 @@ def test_each_equivalent_of_a_gensim_call_runs():
     names = {"model": model, "space": explore.space_of(words, vectors)}
     names |= {"embeddings": embeddings, "explore": explore, "word2vec": word2vec}
     results = [eval(code, names) for code in re.findall(r"\| `([^`]*)` \|$", text, re.MULTILINE)]
-    vector, count, is_known, nearest, ranking, cosine, means, tokens, _, space = results
-    assert (vector.tolist(), count, is_known, nearest) == ([3, 4], 7, True, "dog")
+    vector, count, is_known, nearest, ranking, cosine, sum_cosine, means, tokens, _, space = results
+    assert (vector.tolist(), count, is_known, nearest[0][0]) == ([3, 4], 7, True, "dog")
     assert ranking == [("dog", pytest.approx(2.2 / 5**0.5))]
-    assert [cosine, *means.ravel()] == pytest.approx([0.96, 0.7, 0.7, -1, 0])
+    assert [cosine, sum_cosine, *means.ravel()] == pytest.approx(
+        [0.96, -(0.5**0.5), 3.5, 3.5, -1, 0]
+    )
     assert (tokens, space["words"]) == (["the", "old", "cat"], words)
 
 
@@ -117,7 +120,7 @@ def test_the_reference_example_runs():
 def test_the_files_and_tests_that_a_page_names_exist(page):
     text = page.read_text(encoding="utf-8")
     tests = "".join(path.read_text(encoding="utf-8") for path in ROOT.glob("tests/**/*.py"))
-    for link in re.findall(r'(?:\]\(|src=")([\w./]+)', text):
+    for link in re.findall(r'(?:\]\(|src=")([\w./-]+)', text):
         assert (page.parent / link).exists()
     for script in re.findall(r"`([\w/]+\.py)`", text):
         assert (ROOT / script).exists()

@@ -33,18 +33,73 @@ def test_similar_takes_several_words_words_to_subtract_and_vectors(plane, run_co
     assert output.split()[:2] == [f"{4 / (3.4 * 5) ** 0.5:.4f}", "queen"]
 
 
-def test_average_vectors_is_the_mean_unit_vector_of_the_known_words(plane):
+def compute_mean_of_man_and_two_kings(man_frequency, king_frequency):
+    man, king = (0.001 / (0.001 + frequency) for frequency in (man_frequency, king_frequency))
+    return (man * np.array([1, 0]) + 2 * king * np.array([3, 4])) / (man + 2 * king)
+
+
+def test_a_file_without_counts_weights_its_words_by_their_rank(plane):
     average = explore.average_vectors(plane, ["Man", "zebra", "king", "king"])
-    np.testing.assert_allclose(average, [2.2 / 3, 1.6 / 3], rtol=1e-6)
+    harmonic_number = 49 / 20  # of the six words
+    expected = compute_mean_of_man_and_two_kings(1 / harmonic_number, 0.5 / harmonic_number)
+    np.testing.assert_allclose(average, expected, rtol=1e-6)
     with pytest.raises(ValueError, match="zebra"):
         explore.average_vectors(plane, ["zebra"])
 
 
+@pytest.mark.parametrize("limit, total", [(None, 1000), (2, 999)])
+@pytest.mark.parametrize("order", [[0, 1, 2], [2, 1, 0]])
+def test_a_model_weights_its_words_by_their_counts(limit, total, order):
+    model = {
+        "words": ["man", "king", "x"],
+        "vectors": [[1, 0], [3, 4], [0, 0]],
+        "counts": [990, 9, 1],
+    }
+    embeddings.save("m.npz", {name: [model[name][i] for i in order] for name in model})
+    average = explore.average_vectors(explore.load("m.npz", limit=limit), ["man", "king", "king"])
+    expected = compute_mean_of_man_and_two_kings(990 / total, 9 / total)
+    np.testing.assert_allclose(average, expected, rtol=1e-6)
+
+
+def test_the_order_given_to_space_of_is_not_taken_for_frequency():
+    space = explore.space_of(["king", "man"], [[3, 4], [1, 0]])
+    assert explore.average_vectors(space, ["man", "king"]) == pytest.approx([2, 2])
+    for counts in ([1], [1, -1], [1, np.nan], "ab"):
+        with pytest.raises(ValueError, match="counts must be 2 numbers"):
+            explore.space_of(["king", "man"], np.eye(2), counts)
+
+
+def test_content_words_outweigh_function_words():
+    space = explore.load(
+        write_file("v.txt", "a 1 0 0\nin 1 0.1 0\noak 0 5 0\nelm 1 5 0\ncar 0 0 5")
+    )
+    documents = [f"a {word} in a in a in a".split() for word in ("oak", "car")]
+    oak, car, elm = explore.embed_documents(space, [*documents, ["elm"]])
+    assert explore.similarity(space, oak, elm) > explore.similarity(space, oak, car)
+
+
+def test_similarity_takes_lists_of_words_and_vectors(plane):
+    assert explore.similarity(plane, ["man", "woman"], "king") == pytest.approx(1.4 / 2**0.5)
+    assert explore.similarity(plane, [0, 2], np.array([4, 3])) == pytest.approx(3 / 5)
+    with pytest.raises(ValueError, match="empty"):
+        explore.similarity(plane, [], "king")
+
+
+def test_among_ranks_only_those_words_once_each(plane, run_command):
+    ranking = explore.similar(plane, "king", among=iter(["queen", "MAN", "man", "king"]))
+    assert ranking == [("man", pytest.approx(0.6)), ("queen", pytest.approx(5**-0.5))]
+    assert explore.similar(plane, "king", among=[]) == []
+    output = run_command(explore, "plane.txt", "similar", "king", "--among", "queen")
+    assert output.split()[1:] == ["queen"]
+    with pytest.raises(ValueError, match="'zebra' is not in.*below --min-count.*--subwords"):
+        explore.similar(plane, "king", among=["zebra"])
+
+
 def test_embed_documents_averages_each_document_and_gives_zeros_for_unknown_ones(plane):
     documents = [["Man", "zebra", "king", "king"], ["zebra"], [], iter(["woman"])]
-    vectors = explore.embed_documents(plane, documents[:3] * 4000 + documents[3:])
-    expected = [[2.2 / 3, 1.6 / 3], [0, 0], [0, 0]] * 4000 + [[0, 1]]
-    np.testing.assert_allclose(vectors, expected, rtol=1e-6)
+    vectors = explore.embed_documents(plane, documents[:3] * 7000 + documents[3:])
+    mean = compute_mean_of_man_and_two_kings(20 / 49, 10 / 49)
+    np.testing.assert_allclose(vectors, [mean, [0, 0], [0, 0]] * 7000 + [[0, 2]], rtol=1e-6)
     assert vectors.dtype == np.float32 and explore.embed_documents(plane, []).shape == (0, 2)
     for documents in (["man king"], [None], [[1]]):
         with pytest.raises(TypeError, match="string"):

@@ -82,7 +82,7 @@ def test_queries_of_several_words_and_vectors_agree_with_gensim(space):
         "grid.bin",
         f"kv.most_similar({words}), kv.most_similar({words}, ['w9x9', 'w8x8']), "
         f"kv.most_similar([{array}]), kv.most_similar([{array}, 'w1x1'], ['w9x9']), "
-        f"kv.get_mean_vector({words} + ['unknown']).tolist()",
+        f"kv.get_mean_vector({words} + ['unknown'], pre_normalize=False).tolist()",
         binary=True,
     )
     arguments = [(words, []), (words, ["w9x9", "w8x8"]), (vector, []), ([vector, "w1x1"], "w9x9")]

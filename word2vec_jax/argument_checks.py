@@ -71,6 +71,11 @@ def check_strings(strings: Any, name: str) -> list[str]:
     return items
 
 
+def check_word(word: Any) -> None:
+    if not isinstance(word, str):
+        raise TypeError(f"the word or token {word!r:.50} is not a string: convert it with str()")
+
+
 def check_indices(ids: np.ndarray, V: int) -> None:
     """NumPy would count a negative index from the end."""
     if ids.size and not (ids.dtype.kind in "iu" and 0 <= ids.min() <= ids.max() < V):

@@ -12,14 +12,20 @@ from word2vec_jax.formats import atomic_write, compression, decoding, detection,
 from word2vec_jax.schemas import StrPath, Vectors, Vocabulary
 
 
-def sort_by_frequency(model: Mapping[str, Any]) -> Vectors:
-    """The words and their vectors, the most frequent first, since tools truncate the end."""
-    words, vectors = list(model["words"]), np.asarray(model["vectors"], np.float32)
+def select_rows(model: Mapping[str, Any], rows: Any) -> dict[str, Any]:
+    """Those rows of the words, the vectors and any counts."""
+    arrays = {
+        name: np.asarray(model[name])[rows] for name in ("vectors", "counts") if name in model
+    }
+    return arrays | {"words": [model["words"][index] for index in rows]}
+
+
+def sort_by_frequency(model: Mapping[str, Any], limit: int | None = None) -> Mapping[str, Any]:
+    """The first limit words, or all, the most frequent first, since tools truncate the end."""
     counts = np.asarray(model.get("counts", []), np.int64)
-    if (np.diff(counts) <= 0).all():
-        return words, vectors
-    order = np.argsort(-counts, kind="stable")
-    return [words[index] for index in order], vectors[order]
+    if (np.diff(counts) <= 0).all() and len(counts) <= (limit or len(counts)):
+        return model
+    return select_rows(model, np.argsort(-counts, kind="stable")[:limit])
 
 
 def check_vectors(model: Mapping[str, Any]) -> None:
@@ -69,12 +75,14 @@ def save(path: StrPath, model: Mapping[str, Any]) -> None:
     with atomic_write.open_atomic(path) as file:
         if suffix == ".npz":
             npz.write_arrays(file, {**model, "words": "\n".join(model["words"])})
-        elif suffix == ".tsv":
+            return
+        model = sort_by_frequency(model)
+        if suffix == ".tsv":
             with atomic_write.open_atomic(vector_files.get_label_path(path)) as label_file:
-                vector_files.write_projector(file, label_file, *sort_by_frequency(model))
+                vector_files.write_projector(file, label_file, model["words"], model["vectors"])
                 file.flush()  # a full disk must fail before either file is replaced
         else:
-            vector_files.write_word2vec(file, *sort_by_frequency(model), binary=suffix == ".bin")
+            vector_files.write_word2vec(file, model["words"], model["vectors"], suffix == ".bin")
 
 
 def split_words(arrays: dict[str, Any], limit: int | None = None) -> dict[str, Any]:
@@ -85,15 +93,17 @@ def split_words(arrays: dict[str, Any], limit: int | None = None) -> dict[str, A
 
 def read_archive_vectors(content: compression.Content, limit: int | None) -> dict[str, Any]:
     with npz.open_archive(content) as archive:
-        counts = np.asarray(archive.get("counts", []), np.int64)
-        if limit and (np.diff(counts) <= 0).all():  # else the most frequent words may be anywhere
-            words = split_words(npz.read_arrays(archive, ["words"]), limit)
-            return words | {"vectors": npz.read_first_rows(archive, "vectors", limit)}
-        return split_words(npz.read_arrays(archive, ["words", "vectors", "counts"]))
+        model = npz.read_arrays(archive, ["words", "counts"])
+        if not limit or (np.diff(np.int64(model.get("counts", []))) > 0).any():
+            return split_words(model | npz.read_arrays(archive, ["vectors"]))
+        model = split_words(model, limit)  # the most frequent words are first
+        if "counts" in model:
+            model["counts"] = model["counts"][:limit]
+        return model | {"vectors": npz.read_first_rows(archive, "vectors", limit)}
 
 
-def load_vectors(path: StrPath, encoding: str = "utf-8", limit: int | None = None) -> Vectors:
-    """The first limit words, or all, and their (V, D) float32 vectors, the most frequent first."""
+def read_vectors(path: StrPath, encoding: str, limit: int | None) -> Mapping[str, Any]:
+    """load_vectors, as a dict that also has the "counts" of a file that stores them."""
     decoding.check_encoding(encoding)
     limits.check_settings(limit=limit)
     with compression.open_input(path, zip_suffixes=tuple(detection.VECTOR_FORMATS)) as content:
@@ -108,16 +118,22 @@ def load_vectors(path: StrPath, encoding: str = "utf-8", limit: int | None = Non
         check_vectors(model)
         if not any(model["words"]):
             raise FileFormatError("its lines have no words")
-    words, vectors = sort_by_frequency(model)
-    words, vectors = words[:limit], vectors[:limit]
+    result = sort_by_frequency(model, limit)
+    words = result["words"]
     if "" in words or len(set(words)) < len(words):
         kept = sorted({word: i for i, word in reversed(list(enumerate(words))) if word}.values())
         warnings.warn(
             f"skipped {len(words) - len(kept)} rows of {path} whose word is empty or repeated",
             stacklevel=2,
         )
-        words, vectors = [words[index] for index in kept], vectors[kept]
-    return words, vectors
+        return select_rows(result, kept)
+    return result
+
+
+def load_vectors(path: StrPath, encoding: str = "utf-8", limit: int | None = None) -> Vectors:
+    """The first limit words, or all, and their (V, D) float32 vectors, the most frequent first."""
+    model = read_vectors(path, encoding, limit)
+    return model["words"], np.asarray(model["vectors"], np.float32)
 
 
 def load_model(path: StrPath, kind: str | None = None, **shapes: str) -> Any:

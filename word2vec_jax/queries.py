@@ -6,10 +6,11 @@ import re
 import unicodedata
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from word2vec_jax import argument_checks, limits
+from word2vec_jax import argument_checks, limits, subwords
 from word2vec_jax.errors import InputError
 from word2vec_jax.schemas import Ranking, Space, Vocabulary
 from word2vec_jax.text import spelling
@@ -17,46 +18,36 @@ from word2vec_jax.text import spelling
 BLANK = re.compile(r"(?<!\w)_+(?!\w)")  # not the underscore in new_york
 
 
+class Lookup(NamedTuple):
+    indices: np.ndarray  # (n,): -1 for a word that is not in the vocabulary
+    unit: np.ndarray  # (n, D): zeros for a word without a vector
+    has_vector: np.ndarray  # (n,)
+
+
 def build_index(words: Iterable[str]) -> dict[str, int]:
     return {word: index for index, word in enumerate(words)}
 
 
-def normalize_word(word: str) -> str:
-    return spelling.compose_accents(spelling.normalize_forms(word).lower())
-
-
 def list_spellings(word: str) -> list[str]:
     """The word as typed, in lowercase and normalized; each in NFC and NFD, and as a phrase."""
-    cases = (word, word.lower(), normalize_word(word))
+    cases = (word, word.lower(), spelling.normalize_word(word))
     forms = [word] + [unicodedata.normalize(f, case) for case in cases for f in ("NFC", "NFD")]
     return forms + ["_".join(form.split()) for form in forms if " " in form]
 
 
 def find_word_index(word: str, Word2Idx: Mapping[str, int], scan: bool = True) -> int | None:
     """The word's index or None. scan also searches for entries with ligatures and the like."""
-    if not isinstance(word, str):
-        raise TypeError(f"a word must be a string, not {type(word).__name__}")
+    argument_checks.check_word(word)
     if word in Word2Idx:
         return Word2Idx[word]
     for form in list_spellings(word):
         if form in Word2Idx:
             return Word2Idx[form]
-    normalized = normalize_word(word)
+    normalized = spelling.normalize_word(word)
     for other in itertools.filterfalse(str.isascii, Word2Idx if scan else ()):
-        if spelling.may_have_variants(other) and normalize_word(other) == normalized:
+        if spelling.may_have_variants(other) and spelling.normalize_word(other) == normalized:
             return Word2Idx[other]
     return None
-
-
-class IndexCache(dict[str, int]):
-    """Each word's index, or -1. Other spellings are tried once for each distinct word."""
-
-    def __init__(self, Word2Idx: Mapping[str, int]) -> None:
-        self.Word2Idx = Word2Idx
-
-    def __missing__(self, word: str) -> int:
-        index = find_word_index(word, self.Word2Idx, scan=False)
-        return self.setdefault(word, -1 if index is None else index)
 
 
 def suggest_words(word: str, words: Iterable[str]) -> list[str]:
@@ -77,13 +68,22 @@ def suggest_words(word: str, words: Iterable[str]) -> list[str]:
     ]
 
 
+def create_unknown_word_error(word: str, words: Iterable[str], has_subwords: bool) -> InputError:
+    remedy = "--subwords in explore.py and visualize.py estimates their vectors"
+    if has_subwords:
+        remedy = "--subwords finds no known n-gram in this one"
+    if suggestions := suggest_words(word, words):
+        remedy += f"; did you mean {', '.join(suggestions)}?"
+    return InputError(
+        f"{word!r} is not in the vocabulary: training drops words below --min-count, and {remedy}"
+    )
+
+
 def get_word_index(word: str, Word2Idx: Mapping[str, int]) -> int:
     """The word's index. An unknown word raises InputError, with suggestions."""
-    if (index := find_word_index(word, Word2Idx)) is not None:
-        return index
-    suggestions = suggest_words(word, Word2Idx)
-    remedy = f"did you mean {', '.join(suggestions)}?" if suggestions else "try another word"
-    raise InputError(f"{word!r} is not in the vocabulary: {remedy}")
+    if (index := find_word_index(word, Word2Idx)) is None:
+        raise create_unknown_word_error(word, Word2Idx, has_subwords=False)
+    return index
 
 
 def split_at_blank(phrase: str) -> list[str]:
@@ -116,24 +116,49 @@ def find_context(
 def select_top_k(words: Sequence[str], scores: np.ndarray, top: int) -> Ranking:
     """The top words by score. Ties keep the order of the words; a score of -inf is excluded."""
     limits.check_settings(top=top)
-    partition_index = max(len(scores) - top, 0)
-    selected = np.flatnonzero(
-        (scores >= np.partition(scores, partition_index)[partition_index]) & (scores > -np.inf)
-    )
+    minimum = np.partition(scores, -top)[-top] if top < len(scores) else -np.inf
+    selected = np.flatnonzero((scores >= minimum) & (scores > -np.inf))
     selected = selected[np.argsort(-scores[selected], kind="stable")[:top]]
     return [(words[index], float(scores[index])) for index in selected.tolist()]
 
 
+def normalize_in_place(vectors: np.ndarray) -> np.ndarray:
+    """Scale rows to length 1, and return their old lengths. A zero row stays zero."""
+    squares = np.einsum("...d,...d", vectors, vectors)
+    if not ((squares > 1e-30) & (squares < np.inf)).all():  # beyond float32, or zero
+        squares = np.einsum("...d,...d", vectors, vectors, dtype=np.float64)
+    vectors /= np.sqrt(np.where(squares > 0, squares, 1))[..., None]
+    return np.sqrt(squares)
+
+
 def normalize_rows(vectors: np.ndarray) -> np.ndarray:
-    """Scale rows to length 1, in place. A zero row stays zero, so all its cosines are 0."""
-    squares = np.einsum("...d,...d", vectors, vectors)[..., None]
-    if not (squares.min() > 1e-30 and squares.max() < np.inf):  # beyond float32, or zero
-        squares = np.einsum("...d,...d", vectors, vectors, dtype=np.float64)[..., None]
-    vectors /= np.sqrt(np.where(squares > 0, squares, 1))
+    """normalize_in_place, for use in an expression."""
+    normalize_in_place(vectors)
     return vectors
 
 
-def get_word_indices(space: Space, words: Iterable[str]) -> list[int]:
+def find_vectors(space: Space, words: Sequence[str], scan: bool = True) -> Lookup:
+    """Look words up, and estimate the unknown ones if the space has subwords."""
+    found = (find_word_index(word, space["Word2Idx"], scan) for word in words)
+    indices = np.array([-1 if index is None else index for index in found], int)
+    unit, is_unknown = space["unit"][indices], indices < 0
+    unit[is_unknown] = 0
+    if "subwords" in space and is_unknown.any():
+        unknown_words = ["_".join(word.split()) for word in itertools.compress(words, is_unknown)]
+        unit[is_unknown] = normalize_rows(
+            subwords.estimate_vectors(space["subwords"], unknown_words)
+        )
+    return Lookup(indices, unit, ~is_unknown | unit.any(axis=1))
+
+
+def get_vectors(space: Space, words: Iterable[str]) -> tuple[list[str], np.ndarray]:
+    """The words as the space spells them, and their unit vectors. Each must have one."""
     argument_checks.check_space(space)
-    words = argument_checks.check_strings(words, "the words")
-    return [get_word_index(word, space["Word2Idx"]) for word in words]
+    words = argument_checks.check_list(words, "the words")
+    indices, unit, has_vector = find_vectors(space, words)
+    if not has_vector.all():
+        raise create_unknown_word_error(
+            words[has_vector.argmin()], space["words"], "subwords" in space
+        )
+    pairs = zip(words, indices.tolist(), strict=True)
+    return [word if index < 0 else space["words"][index] for word, index in pairs], unit

@@ -72,12 +72,23 @@ class Word2VecModel(Model):
     phrases: NotRequired[str]
 
 
+class Subwords(TypedDict):
+    keys: np.ndarray  # (G,): the hashes of the known words' n-grams, sorted
+    words_by_ngram: Any  # (G, V): F^T, as a sparse array
+    A: np.ndarray  # (V, D)
+    mean: np.ndarray  # (D,)
+
+
 class Space(TypedDict):
     """Vectors that are ready for queries."""
 
     words: list[str]
     Word2Idx: dict[str, int]
     unit: np.ndarray  # (V, D): the vectors scaled to length 1
+    norms: np.ndarray  # (V,): their lengths before that
+    counts: np.ndarray  # (V,): true or estimated
+    weights: np.ndarray  # (V,): of each word in a document
+    subwords: NotRequired[Subwords]
 
 
 class Task(TypedDict):

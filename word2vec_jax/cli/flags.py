@@ -20,6 +20,7 @@ TRAINING_SETTINGS = {  # rejected with --load; a flag that a student adds is not
     *(limits.RANGES | limits.CHOICES).keys() - {"top", "limit", "method"},
     *("tokenized", "paragraphs", "optimizer", "init_from", "resume"),
 }
+SUBWORDS_HELP = "fit character n-grams, which improve rare words and estimate unknown ones"
 
 
 def decode_argument(argument: str) -> str:
@@ -60,6 +61,7 @@ def create_vectors_parser(doc: str | None) -> Parser:
     parser.add_argument("vectors", help="a .npz, .bin, .txt or .vec file, compressed or not")
     parser.add_argument("--encoding", default="utf-8", help="the encoding of the vector file")
     parser.add_argument("--limit", type=int, metavar="N", help="read only the first N words")
+    parser.add_argument("--subwords", action="store_true", help=SUBWORDS_HELP)
     return parser
 
 

@@ -39,6 +39,10 @@ def compose_accents(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
+def normalize_word(word: str) -> str:
+    return compose_accents(normalize_forms(word).lower())
+
+
 def split_words(text: str, tokenized: bool = False) -> list[str]:
     """word2vec.py's words: those of dataprocessing.words_of before any edit."""
     if not tokenized:
