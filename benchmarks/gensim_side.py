@@ -1,7 +1,7 @@
 """gensim's side of the benchmarks, as a process of its own.
 
 Usage: gensim_side.py train TOKENS SAVE SETTINGS | similar VECTORS WORD [SETTINGS]
-                      | score VECTORS QUESTIONS | phrases TOKENS SAVE
+                      | score VECTORS QUESTIONS | phrases TOKENS SAVE | mean VECTORS DOCUMENTS
 """
 
 import json
@@ -26,6 +26,8 @@ def main(task: str, path: str, argument: str, settings: str = "{}") -> None:
     vectors = KeyedVectors.load_word2vec_format(path, binary=".bin" in path, **json.loads(settings))
     if task == "similar":
         print(vectors.most_similar(argument))
+    elif task == "mean":
+        print(json.dumps([vectors.get_mean_vector(d).tolist() for d in json.loads(argument)]))
     else:
         print(vectors.evaluate_word_analogies(argument)[0])
 
