@@ -5,6 +5,7 @@ import re
 import warnings
 from collections.abc import Mapping, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -177,9 +178,18 @@ def loss_curve(losses: Mapping[str, Any] | Sequence[float]) -> Figure:
     return figure
 
 
+def check_destination(path: StrPath, inputs: Sequence[StrPath] = ()) -> str:
+    """Return the suffix. Only an earlier plot, whose metadata names Matplotlib, may be replaced."""
+    suffix = atomic_write.check_suffix(path, METADATA)
+    atomic_write.check_writable(path, inputs)
+    if atomic_write.has_content(path) and b"Matplotlib" not in Path(path).read_bytes():
+        raise InputError(f"{path} exists and is not a plot: save under another name, or delete it")
+    return suffix
+
+
 def save(path: StrPath, figure: Figure) -> None:
     """Write a PNG, SVG or PDF."""
-    content = render_figure(figure, atomic_write.check_suffix(path, METADATA), dpi=130)
+    content = render_figure(figure, check_destination(path), dpi=130)
     with atomic_write.open_atomic(path) as file:
         file.write(content)
 
@@ -198,8 +208,7 @@ def main() -> None:
     add("--seed", type=int, default=0, help="the same seed gives the same picture")
     args = parser.parse_args()
     limits.check_settings(seed=args.seed)
-    atomic_write.check_suffix(args.save, METADATA)
-    atomic_write.check_writable(args.save, [args.vectors])
+    check_destination(args.save, [args.vectors])
     if args.loss and (args.words or args.top is not None or args.method != "pca"):
         raise InputError("--loss draws a curve, not a map: omit --words, --top and --method")
     command.disable_semaphores()

@@ -15,6 +15,7 @@ import numpy as np
 import pytest
 
 import dataprocessing
+import embeddings
 from word2vec_jax import parallel
 from word2vec_jax.engine import planning
 lazy from word2vec_jax.engine import stepping  # JAX reads the environment when it is loaded
@@ -123,6 +124,16 @@ def write_topics(name="topics.txt", line_count=600, topics="abcd"):
 def write_file(name, content):
     Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
     return name
+
+
+def write_model(name):
+    """The result of an earlier run, which a save may replace."""
+    embeddings.save(name, {"words": ["earlier"], "vectors": [[0.5]]})
+    return name
+
+
+def is_earlier_model(name):
+    return embeddings.load_vectors(name)[0] == ["earlier"]
 
 
 @pytest.fixture(autouse=True)

@@ -14,6 +14,7 @@ from conftest import (
     ignore_epoch,
     run_without_package,
     write_file,
+    write_model,
 )
 
 import cbow
@@ -288,7 +289,7 @@ def test_an_unknown_optimizer_is_rejected(tiny):
     ],
 )
 def test_bad_flags_are_rejected(run_failing, flags, cause):
-    assert cause in run_failing(cbow, "--save", write_file("m.npz", "earlier"), *flags)
+    assert cause in run_failing(cbow, "--save", write_model("m.npz"), *flags)
 
 
 def test_a_batch_too_big_for_memory_is_rejected(run_failing):

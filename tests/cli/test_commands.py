@@ -18,10 +18,12 @@ from conftest import (
     ROOT,
     SAMPLE,
     build_command,
+    is_earlier_model,
     requires_posix,
     run_process,
     run_with_file_size_limit,
     write_file,
+    write_model,
 )
 
 import cbow
@@ -61,12 +63,15 @@ ERROR_CASES = {
     "text.txt --seed -1": "--seed",
     "text.txt --save text.txt": "being read",
     "text.txt --save link.txt": "being read",
+    "--save short.txt text.txt": "short.txt exists and does not contain word vectors",
+    "text.txt --save corrupt.npz": "does not contain word vectors",
+    "text.txt vectors.txt": "vectors.txt: it contains word vectors",
     "text.txt --save nowhere/m.npz": "no directory",
     "text.txt --save directory.npz": "not a regular file",
     "text.txt --save m.pickle": ".npz",
     "text.txt --load m.npz": "omit the corpus",
     "--load m.npz --epochs 2": "omit --epochs",
-    "--load m.npz": "corrupt",
+    "--load corrupt.npz": "corrupt",
     "--load text.txt": "not a whole model",
 }
 
@@ -79,15 +84,17 @@ def test_bad_input_gets_one_line_and_changes_no_file(trainer, arguments, run_fai
     write_file("short.txt", "word")
     write_file("latin.txt", "café au lait".encode("latin-1"))
     write_file("long.txt", "a" * 1_000_001)
+    write_model("vectors.txt")
     os.link("text.txt", "link.txt")
     os.mkdir("directory.npz")
-    line = run_failing(trainer, "--save", write_file("m.npz", "earlier"), *arguments.split())
+    write_file("corrupt.npz", "text")
+    line = run_failing(trainer, "--save", write_model("m.npz"), *arguments.split())
     assert ERROR_CASES[arguments] in line
 
 
 @trainers
 def test_a_trainer_saves_the_same_vectors_in_every_format(trainer, run_command):
-    for name in ("m.npz", "m.TXT", "m.vec", "m.bin", "m.tsv"):
+    for name in ("m.npz", "m.TXT", "m.vec", "m.bin", "m.tsv") * 2:
         run_command(trainer, write_file("text.txt", TEXT), "--epochs", 1, "--save", name)
     words, vectors = embeddings.load_vectors("m.npz")
     assert sorted(words) == sorted(set(TEXT.split()))
@@ -123,16 +130,14 @@ def test_a_pipe_and_an_ascii_locale_change_nothing(run_command):
 @requires_posix
 @pytest.mark.parametrize("how", ["Ctrl-C", "head"])
 def test_stopping_a_trainer_is_silent_and_loses_nothing(how):
-    line = build_command(
-        "skipgram.py", SAMPLE, "--epochs", 100_000, "--save", write_file("m.npz", "earlier")
-    )
+    line = build_command("skipgram.py", SAMPLE, "--epochs", 100_000, "--save", write_model("m.npz"))
     options = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
     with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.PIPE, **options) as child:
         assert any(line.startswith(b"Epoch 1,") for line in child.stdout)  # training is under way
         child.send_signal(signal.SIGINT) if how == "Ctrl-C" else child.stdout.close()
         assert child.stderr.read() == b""
         assert child.wait() == (-signal.SIGINT if how == "Ctrl-C" else 141)
-    assert os.listdir() == ["m.npz"] and Path("m.npz").read_text() == "earlier"
+    assert os.listdir() == ["m.npz"] and is_earlier_model("m.npz")
 
 
 SAVE_AND_WAIT = """
@@ -156,7 +161,7 @@ main()
 @pytest.fixture
 def saving_process():
     """A command that is in the middle of writing m.txt, until its input is closed."""
-    write_file("m.txt", "earlier")
+    write_model("m.txt")
     with subprocess.Popen(
         [sys.executable, "-c", SAVE_AND_WAIT],
         env=os.environ | {"PYTHONPATH": str(ROOT)},
@@ -173,7 +178,7 @@ def saving_process():
 def test_a_signal_during_a_save_removes_the_temporary_files(saving_process, number):
     saving_process.send_signal(number)
     assert (saving_process.wait(), saving_process.stderr.read()) == (-number, b"")
-    assert os.listdir() == ["m.txt"] and Path("m.txt").read_text() == "earlier"
+    assert os.listdir() == ["m.txt"] and is_earlier_model("m.txt")
 
 
 def test_a_save_keeps_the_temporary_file_of_a_live_process(saving_process):
@@ -257,17 +262,17 @@ def test_a_wrapped_text_gives_the_model_of_the_unwrapped_one(trainer, monkeypatc
 
 
 def test_a_disk_that_fills_during_a_save_leaves_the_earlier_file():
-    flags = [SAMPLE, "--epochs", 0, "--save", write_file("m.bin", "earlier")]
+    flags = [SAMPLE, "--epochs", 0, "--save", write_model("m.bin")]
     child = run_with_file_size_limit(2000, "skipgram.py", *flags)
     [line] = child.stderr.decode().splitlines()
     assert child.returncode == 1 and line.startswith(f"error: m.bin: cannot write in {os.getcwd()}")
-    assert os.listdir() == ["m.bin"] and Path("m.bin").read_text() == "earlier"
+    assert os.listdir() == ["m.bin"] and is_earlier_model("m.bin")
 
 
 @pytest.mark.skipif(os.name != "nt", reason="only Windows cannot replace an open file")
 def test_a_destination_that_is_open_is_reported_before_training(run_failing, monkeypatch):
     monkeypatch.setattr(skipgram, "train", lambda *_: pytest.fail("training started"))
-    with open(write_file("m.bin", "earlier")):
+    with open(write_model("m.bin")):
         assert "m.bin is open in another program" in run_failing(skipgram, "--save", "m.bin")
 
 

@@ -16,6 +16,7 @@ from conftest import (
     ignore_epoch,
     run_with_file_size_limit,
     write_file,
+    write_model,
     write_topics,
 )
 
@@ -123,7 +124,7 @@ def test_a_checkpoint_is_valid_only_for_its_own_run(run_failing, interrupt_comma
 
 
 def test_resume_without_a_checkpoint_keeps_a_finished_model(run_failing):
-    line = run_failing(word2vec, write_topics(), "--resume", "--save", write_file("m.npz", "done"))
+    line = run_failing(word2vec, write_topics(), "--resume", "--save", write_model("m.npz"))
     assert "no m.npz.checkpoint" in line and "--init-from" in line
 
 
@@ -193,6 +194,6 @@ def test_saving_needs_no_lock_chmod_fsync_or_disk_size(
 
     pytest.importorskip(function.partition(".")[0])
     monkeypatch.setattr(function, fail)
-    run_command(word2vec, write_topics(), *FLAGS, "--save", write_file("m.npz", "earlier"))
+    run_command(word2vec, write_topics(), *FLAGS, "--save", write_model("m.npz"))
     assert len(word2vec.load("m.npz")["losses"]) == 4
     assert sorted(os.listdir()) == ["m.npz", "topics.txt"]

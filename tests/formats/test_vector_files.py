@@ -10,7 +10,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import compress_zip, measure_peak, requires_posix, run_process, write_file
+from conftest import (
+    compress_zip,
+    measure_peak,
+    requires_posix,
+    run_process,
+    write_file,
+    write_model,
+)
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
@@ -303,7 +310,7 @@ def test_nan_is_never_written(suffix):
 
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions")
 def test_saving_follows_a_link_and_keeps_the_permissions():
-    os.chmod(write_file("private.txt", "earlier"), 0o600)
+    os.chmod(write_model("private.txt"), 0o600)
     os.symlink("private.txt", "link.txt")
     embeddings.save("link.txt", MODEL)
     assert os.path.islink("link.txt") and os.stat("private.txt").st_mode & 0o777 == 0o600

@@ -26,6 +26,10 @@ def check_suffix(path: StrPath, suffixes: Collection[str]) -> str:
     return suffix
 
 
+def has_content(path: StrPath) -> bool:
+    return os.path.isfile(path) and os.path.getsize(path) > 0
+
+
 def check_writable(path: StrPath, inputs: Iterable[StrPath] = ()) -> None:
     """Reject, before any work is done, a destination that would fail or replace an input."""
     target = Path(os.path.realpath(path))

@@ -1,9 +1,10 @@
 """Decide what a file is from its suffix and its first bytes, for every reader."""
 
 import re
+from codecs import BOM_UTF8
 
 from word2vec_jax.errors import FileFormatError
-from word2vec_jax.formats.compression import Content
+from word2vec_jax.formats.compression import CHUNK_SIZE, Content
 
 SIGNATURES = {  # the start of each kind of file that no reader takes, with any specific remedy
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|II\*\0|MM\0\*": "a picture, which is binary",
@@ -33,8 +34,30 @@ VECTOR_FORMATS = {".npz": "archive", ".txt": "text", ".vec": "text", ".bin": "bi
 # After its first line, text has two lines that end in a number, or only one line more.
 NUMBER_LINE = rb"\s++[^\r\n]*[ \t][-+.0-9eE]++[ \t]*+(?![^\r\n])"
 TEXT_START = re.compile(rb"[^\r\n]*+%b(%b|\s*\Z)" % (NUMBER_LINE, NUMBER_LINE))
-BINARY_START = re.compile(rb"[0-9]+ [0-9]+\n")
+BINARY_START = re.compile(rb"[0-9]{1,18} [0-9]{1,18}\n")
 CSV_START = re.compile(rb"[^\n]*+\n[^\n,;]*+([,;][ \"]?-?[0-9][-+.0-9eE]*+\"?){2,}\r?(\n|\Z)")
+FIELD = re.compile(rb"[^ \t]+")
+NUMBERS = re.compile(rb"[-+.0-9eE\t]+")
+DECIMAL = re.compile(rb"-?[0-9]+(\.|e-)[0-9]")
+
+
+def is_vector_text(head: bytes) -> bool:
+    """Whether each line is a word and the same count of numbers, but not ids or a word list."""
+    lines = head.removeprefix(BOM_UTF8).splitlines()
+    if len(head) == CHUNK_SIZE and len(lines) > 2:
+        lines.pop()  # it may be truncated
+    has_header = bool(lines and BINARY_START.match(lines[0] + b"\n"))
+    rows: list[list[bytes]] = []
+    for fields in filter(None, map(FIELD.findall, lines[has_header:])):
+        if not NUMBERS.fullmatch(b"".join(fields[1:])) or (rows and len(fields) != len(rows[0])):
+            return False
+        rows.append(fields)
+    dim = len(rows[0]) - 1 if rows else 0
+    has_decimals = any(DECIMAL.match(row[-1]) and b"." not in row[0] for row in rows)
+    if not has_header:
+        return has_decimals and dim > 1
+    count, declared_dim = map(int, lines[0].split())
+    return has_decimals or (dim == declared_dim > 0 and (dim > 1 or count == len(rows)))
 
 
 def reject_unsupported_format(head: bytes, remedy: str) -> None:
@@ -63,6 +86,8 @@ def detect_corpus_format(
         field = None if content.suffix in JSON_LINES_SUFFIXES else PLAIN
     if field == PLAIN:
         return "plain", field
+    if not field and is_vector_text(content.head):
+        raise FileFormatError("it contains word vectors, not text; leave it out, or pass --plain")
     first_cells = re.split('["\t,;\r]', text.partition("\n")[0])
     is_table = field and (field in first_cells or not may_be_plain)
     default = "table" if is_table else "plain"

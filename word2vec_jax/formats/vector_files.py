@@ -5,14 +5,15 @@ import re
 import statistics
 import warnings
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
 import numpy as np
 
 from word2vec_jax import limits
-from word2vec_jax.errors import FileFormatError
-from word2vec_jax.formats import atomic_write, decoding, detection
+from word2vec_jax.errors import FileFormatError, InputError
+from word2vec_jax.formats import atomic_write, compression, decoding, detection, npz
 from word2vec_jax.schemas import StrPath, Vectors
 
 WRITABLE = [*detection.VECTOR_FORMATS, ".tsv"]
@@ -30,11 +31,31 @@ def get_label_path(path: StrPath) -> Path:
     return Path(path).with_suffix(".words.tsv")
 
 
+def contains_vectors(path: StrPath) -> bool:
+    """Whether a file is a model, or vectors in a format that its suffix allows."""
+    if not atomic_write.has_content(path):
+        return False
+    with compression.open_input(path) as content:
+        if content.suffix == ".tsv":  # a table of numbers is the Projector's if it has its labels
+            is_numeric = all(map(detection.NUMBERS.fullmatch, content.head.splitlines()))
+            return is_numeric and get_label_path(path).exists()
+        if content.suffix == ".npz":
+            with suppress(FileFormatError), npz.open_archive(content) as archive:
+                return "vectors" in archive
+        is_binary = content.suffix == ".bin" and detection.BINARY_START.match(content.head)
+        return bool(is_binary) or detection.is_vector_text(content.head)
+
+
 def check_destination(path: StrPath, inputs: Sequence[StrPath] = ()) -> None:
-    """Reject now what saving would reject later, and a path that leads to an input."""
-    if atomic_write.check_suffix(path, WRITABLE) == ".tsv":
-        atomic_write.check_writable(get_label_path(path), inputs)
-    atomic_write.check_writable(path, inputs)
+    """Reject now what saving would reject later, an input, and a file with any other content."""
+    has_labels = atomic_write.check_suffix(path, WRITABLE) == ".tsv"
+    for target in [path, get_label_path(path)] if has_labels else [path]:
+        atomic_write.check_writable(target, inputs)
+        if atomic_write.has_content(target) and not contains_vectors(path):
+            raise InputError(
+                f"{target} exists and does not contain word vectors: save under another name, "
+                "or delete it first"
+            )
 
 
 def check_shape(count: int, dim: int) -> None:
