@@ -323,3 +323,23 @@ def test_a_row_of_column_numbers_is_not_a_vector(header):
         assert_contains(
             write_file("v.txt", header + TEXT[3:]), ["café", "dog"], [[1, -2.5], [3, 4]]
         )
+
+
+@pytest.mark.parametrize("line_feed", [b"", b"\n"])
+@pytest.mark.parametrize("phrase", ["vitamin c", "olive oil", "new york", "a la carte", "чай мате"])
+def test_a_binary_file_with_a_space_in_a_word_is_rejected(phrase, line_feed):
+    for seed in range(60):
+        words = ["tea", "milk", "salt"]
+        words.insert(seed % 4, phrase)
+        vectors = np.random.default_rng(seed).normal(size=(4, 20)).astype("<f4")
+        rows = [
+            f"{w} ".encode() + v.tobytes() + line_feed for w, v in zip(words, vectors, strict=True)
+        ]
+        with pytest.raises(ValueError, match="words with spaces"):
+            embeddings.load_vectors(write_file("v.bin", b"4 20\n" + b"".join(rows)))
+
+
+def test_a_binary_row_whose_bytes_resemble_text_is_read():
+    vectors = np.frombuffer(b"a b>" * 4, "<f4").reshape(2, 2)
+    content = b"2 2\ncat " + vectors[0].tobytes() + b"dog " + vectors[1].tobytes()
+    assert np.array_equal(embeddings.load_vectors(write_file("v.bin", content))[1], vectors)

@@ -22,6 +22,7 @@ RECORD = re.compile(r"[ \t]*([^ \t]+)[ \t](.*\S.*)", re.DOTALL)  # a word may co
 NUMBER = re.compile(r"[-+]?(?:[0-9.,]{1,50}(?:e[-+]?[0-9]+)?|nan|inf)", re.IGNORECASE)
 ENDS_IN_DECIMAL = re.compile(r"(^|\s)[-+]?[0-9]*\.[0-9]+([eE][-+]?[0-9]+)?$")
 ESCAPED_BYTE = re.compile(r"\\x[89a-f][0-9a-f]")
+WORD_REST = re.compile(rb"[^\0- ]* ")
 MAX_RECORD_LENGTH = 5 * limits.MAX_WORD_LENGTH  # bytes: a character takes up to four
 MAX_DIM = 100_000
 
@@ -81,6 +82,16 @@ def warn_of_escapes(words: list[str], encoding: str) -> None:
         )
 
 
+def has_misaligned_row(vectors: np.ndarray) -> bool:
+    """Whether a row starts with the rest of a word that contains a space.
+
+    Those bytes, and floats read from the wrong offset, have magnitudes that no training gives.
+    """
+    magnitudes = abs(vectors[:, :32])
+    is_usual = (magnitudes == 0) | ((magnitudes > 1e-15) & (magnitudes < 1e15))
+    return any(WORD_REST.match(vectors[i].tobytes()) for i in np.flatnonzero(~is_usual.all(axis=1)))
+
+
 def read_binary(chunks: Iterator[bytes], encoding: str, limit: int | None) -> Vectors:
     """After the header: a word, a space, dim little-endian floats, and an optional line feed."""
     first_line, _, chunk = next(chunks).partition(b"\n")
@@ -94,22 +105,28 @@ def read_binary(chunks: Iterator[bytes], encoding: str, limit: int | None) -> Ve
     while len(words) < row_count:
         space = chunk.find(b" ", start)
         if 0 <= space < len(chunk) - width:
-            words.append(chunk[start:space].lstrip(b"\n"))
+            words.append(chunk[start:space])
             start = space + 1 + width
             numbers += chunk[space + 1 : start]
         elif len(chunk) - start < MAX_RECORD_LENGTH and (next_chunk := next(chunks, b"")):
             chunk, start = chunk[start:] + next_chunk, 0
         else:
             break
-    joined = b" ".join(words)
+    vectors, joined = np.frombuffer(numbers, "<f4").reshape(-1, dim), b" ".join(words)
+    has_line_feeds = 0 < joined.count(b" \n") == len(words) - 1 or chunk[start:] == b"\n"
+    joined = re.sub(rb"(?<![^ ])\n+", b"", joined)
     has_excess = len(words) == count != limit and (chunk[start:] + next(chunks, b"")).strip()
-    if has_excess or b"\n" in joined or b"\0" in joined:
-        raise FileFormatError(f"its body is not the {count:,} vectors of {dim} that it declares")
+    is_misaligned = not has_line_feeds and has_misaligned_row(vectors)  # else a word has a \n
+    if has_excess or is_misaligned or b"\n" in joined or b"\0" in joined:
+        raise FileFormatError(
+            f"its body is not the {count:,} vectors of {dim} that it declares; check that it is "
+            "intact or, if it has words with spaces, export it as text (binary=False in gensim)"
+        )
     check_count(count, len(words), limit)
     decoded = joined.decode(encoding, "backslashreplace").split(" ")
     if len(decoded) != len(words):
         raise FileFormatError(f"its words are not {encoding}; check --encoding")
-    return decoded, np.frombuffer(numbers, "<f4").reshape(-1, dim)
+    return decoded, vectors
 
 
 def parse_numbers(rows: Sequence[str], dim: int) -> np.ndarray | None:
