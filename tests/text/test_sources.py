@@ -231,7 +231,6 @@ def test_records_give_only_their_field(name, content, field):
         ("wiki_00", '{"id": 1, "body": "b"}', None, "--field.*'id', 'body'.*--plain"),
         ("a.csv", "type,body\ntext,hello\n", None, "--field.*'type', 'body'.*--plain"),
         ("a.csv", ",type,body\n0,text,hello\n", None, "'type', 'body'"),
-        ("a.xz", "", None, "it is empty"),
         ("a.txt", "id,body\n1,a\n", "bdy", "'id', 'body'"),
         ("a.jsonl", '{"text": 7}', None, "not a string"),
         ("a.jsonl", '{"text": "a"}\n{"text": "b', None, "line 2 is not a JSON object"),
@@ -241,7 +240,7 @@ def test_records_give_only_their_field(name, content, field):
         ("a.csv", "id,body\n1,a, b\n", "body", "record 1 has 3 fields"),
         ("a.csv", 'id,body\n1,a\n2,"b\n3,c\n', "body", "record 2 is malformed"),
     ],
-    ids=range(12),
+    ids=range(11),
 )
 def test_a_faulty_record_is_rejected_with_its_cause(name, content, field, cause):
     with pytest.raises(ValueError, match=cause):
@@ -267,3 +266,9 @@ def test_plain_text_beside_records_needs_no_field():
 @pytest.mark.parametrize("text", ["a" * 256 + "mustard", "a\x01b\x01c " * 50])
 def test_text_that_resembles_a_binary_file_is_read(text):
     assert read_lines(write_file("a.txt", text)) == [text.strip()]
+
+
+@pytest.mark.parametrize("suffix", COMPRESSORS)
+def test_a_compressed_file_of_zero_bytes_is_an_error(suffix):
+    with pytest.raises(InputError, match=f"b{suffix}: it is empty"):
+        read_lines([write_file("a.txt", TEXT), write_file("b" + suffix, "")])

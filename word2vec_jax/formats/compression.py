@@ -58,8 +58,6 @@ def read_chunks(stream: Any) -> Iterator[bytes]:
 def read_streams(file: IO[bytes], create_decompressor: Callable[[], Any]) -> Iterator[bytes]:
     """Decompress every stream in a file. bz2.open and lzma.open stop silently at a corrupt one."""
     data, output = file.read(CHUNK_SIZE), b""
-    if not data:
-        raise EOFError("it is empty")
     while data:
         decompressor = create_decompressor()
         while not decompressor.eof:
@@ -124,6 +122,8 @@ def open_input(path: StrPath, zip_suffixes: tuple[str, ...] = ()) -> Iterator[Co
                 name = select_zip_member(archive, zip_suffixes)
                 chunks = check_chunks(read_chunks(archive.open(name)), file)
         elif suffix in SUFFIXES:
+            if not file.peek(1):  # gzip.open would give an empty text
+                raise FileFormatError(f"it is empty, which no {suffix} file is; fetch it again")
             chunks = check_chunks(decompress(file, suffix), file)
         else:
             chunks, plain_file = read_chunks(file), file if file.seekable() else None
