@@ -348,3 +348,12 @@ def test_words_that_never_have_a_neighbour_are_shown(trainer, run_command, monke
 )
 def test_only_a_failed_allocation_is_reported_as_out_of_memory(error, expected):
     assert command.format_error(error).startswith(expected)
+
+
+@trainers
+@pytest.mark.parametrize(
+    "cell", ["['Cup', 'olive oil', 'jug']", "['Cup' 'pot' 'jug']", "[7, 8, 9]"]
+)
+def test_a_column_of_lists_is_not_split_at_its_spaces(trainer, cell, run_failing):
+    corpus = write_file("a.csv", "id,text\n" + f'1,"{cell}"\n' * 9)
+    assert "pieces of lists" in run_failing(trainer, corpus, "--tokenized", "--save", "m.npz")

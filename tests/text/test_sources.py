@@ -231,6 +231,16 @@ def test_records_give_only_their_field(name, content, field):
         ("wiki_00", '{"id": 1, "body": "b"}', None, "--field.*'id', 'body'.*--plain"),
         ("a.csv", "type,body\ntext,hello\n", None, "--field.*'type', 'body'.*--plain"),
         ("a.csv", ",type,body\n0,text,hello\n", None, "'type', 'body'"),
+        (
+            "a.csv",
+            "note\tstars\nwarm, soft, light\t5\nthin, short\t1\n",
+            None,
+            r"\('note', 'stars'\)",
+        ),
+        ("a.csv", "My notes\nnote;stars\nwarm, soft, light;5\n", None, r"\('note', 'stars'\)"),
+        ("a.csv", "note\nwarm, soft, light\nthin, short\nfine\n", None, r"\('note'\)"),
+        ("a.jsonl", '{"text": ["a", 7]}', None, "not a string or an array of strings"),
+        ("a.json", '["one text", "another"]', None, "record 1 is not a JSON object"),
         ("a.txt", "id,body\n1,a\n", "bdy", "'id', 'body'"),
         ("a.jsonl", '{"text": 7}', None, "not a string"),
         ("a.jsonl", '{"text": "a"}\n{"text": "b', None, "line 2 is not a JSON object"),
@@ -240,7 +250,7 @@ def test_records_give_only_their_field(name, content, field):
         ("a.csv", "id,body\n1,a, b\n", "body", "record 1 has 3 fields"),
         ("a.csv", 'id,body\n1,a\n2,"b\n3,c\n', "body", "record 2 is malformed"),
     ],
-    ids=range(11),
+    ids=range(16),
 )
 def test_a_faulty_record_is_rejected_with_its_cause(name, content, field, cause):
     with pytest.raises(ValueError, match=cause):
@@ -248,8 +258,33 @@ def test_a_faulty_record_is_rejected_with_its_cause(name, content, field, cause)
 
 
 def test_a_record_without_the_field_is_skipped_and_counted():
-    with pytest.warns(UserWarning, match="skipped records without 'text': 1"):
+    with pytest.warns(UserWarning, match="1 of 2 records have no field 'text'"):
         assert read_lines(write_file("a.jsonl", '{"id": 1}\n{"text": "a"}')) == ["a"]
+
+
+def test_records_without_the_field_are_counted_over_the_corpus():
+    def write_shards(missing_count):
+        content = '{"text": "a"}\n' * 3 + '{"body": "b"}\n' * missing_count
+        return [write_file(f"{number}.jsonl", content) for number in range(4)]
+
+    with pytest.warns(UserWarning, match="8 of 20 records") as notes:
+        assert read_lines(write_shards(2)) == ["a"] * 12
+    assert len(notes) == 1
+    with pytest.raises(InputError, match="16 of 28 records have no field 'text'.*'body'"):
+        read_lines(write_shards(4))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '{"text": ["Oak", "olive oil", ""]}\n{"text": []}\n{"text": ["elm"]}',
+        '["Oak", "olive oil"]\n["elm"]\n',
+        '[["Oak", "olive oil"], ["elm"]]',
+    ],
+)
+def test_an_array_of_strings_is_a_list_of_tokens(content):
+    lines = read_lines(write_file("a.jsonl", content))
+    assert [line.split() for line in lines] == [["Oak", "olive_oil"], ["elm"]]
 
 
 def test_a_quotation_mark_that_starts_a_tsv_cell_keeps_the_later_rows():

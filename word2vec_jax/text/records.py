@@ -5,21 +5,36 @@ import itertools
 import json
 import warnings
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from word2vec_jax import limits
-from word2vec_jax.errors import FileFormatError
+from word2vec_jax.errors import FileFormatError, InputError
 
 DELIMITERS = {".csv": ",;\t|", ".tsv": "\t"}
 JSON_REMEDY = 'write a record on each line, as jq -c or to_json(orient="records", lines=True) do'
 
 
-def create_missing_field_error(field: str, names: Iterable[str]) -> FileFormatError:
+@dataclass
+class RecordCounts:
+    """The JSON records of a whole corpus."""
+
+    total: int = 0
+    missing: int = 0  # those without the field
+    names: Iterable[str] = ()  # the fields of the first of those
+
+
+def suggest_fields(names: Iterable[str]) -> str:
     listed = ", ".join(repr(name[:50]) for name in itertools.islice(names, 50)) or "none"
-    return FileFormatError(
-        f"it has no field {field!r}; pass --field with one of its fields ({listed}), "
-        "or --plain to read the whole file as plain text"
-    )
+    return f"pass --field with one of the fields ({listed}), or --plain to read all as plain text"
+
+
+def check_record_counts(counts: RecordCounts, field: str) -> None:
+    summary = f"{counts.missing:,} of {counts.total:,} records have no field {field!r}"
+    if 2 * counts.missing > counts.total:
+        raise InputError(f"{summary}: {suggest_fields(counts.names)}")
+    if counts.missing:
+        warnings.warn(f"{summary}, and are skipped", stacklevel=2)
 
 
 def parse_json(text: str) -> Any:
@@ -32,47 +47,63 @@ def parse_json(text: str) -> Any:
 def parse_json_records(lines: Iterator[str]) -> Iterable[tuple[str, Any]]:
     """Each record, with its position. They are one on each line, or else in one JSON value."""
     numbered_lines = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
-    first = list(itertools.islice(numbered_lines, 1))
+    first = list(itertools.islice(numbered_lines, 2))
     all_lines = itertools.chain(first, numbered_lines)
-    if all(isinstance(parse_json(line), dict) for _, line in first):
+    record_type = dict if len(first) == 1 else dict | list  # a single array contains the records
+    if all(isinstance(parse_json(line), record_type) for _, line in first[:1]):
         return ((f"line {number}", parse_json(line)) for number, line in all_lines)
     value = parse_json("".join(limits.collect_text((line for _, line in all_lines), JSON_REMEDY)))
     values = value if isinstance(value, list) else [value]
     return ((f"record {number}", record) for number, record in enumerate(values, 1))
 
 
-def read_json_field(lines: Iterator[str], field: str) -> Iterator[str]:
-    names, missing_count, found_count = dict[str, Any](), 0, 0
+def join_tokens(value: Any) -> Any:
+    """An array of strings is a list of tokens. Underscores keep one with spaces whole."""
+    if isinstance(value, list) and all(isinstance(token, str) for token in value):
+        return " ".join("_".join(token.split()) for token in value)
+    return value
+
+
+def read_json_field(lines: Iterator[str], field: str, counts: RecordCounts) -> Iterator[str]:
     for position, record in parse_json_records(lines):
+        counts.total += 1
+        record = {field: record} if isinstance(record, list) else record
         if not isinstance(record, dict):
             raise FileFormatError(f"{position} is not a JSON object; {JSON_REMEDY}")
         if field not in record:  # some writers omit a null
-            names, missing_count = names or record, missing_count + 1
-        elif isinstance(text := record[field], str | None):
-            found_count += 1
+            counts.names, counts.missing = counts.names or list(record), counts.missing + 1
+        elif isinstance(text := join_tokens(record[field]), str | None):
             yield text or ""
         else:
-            cause = f"{field!r} in {position} is not a string"
+            cause = f"{field!r} in {position} is not a string or an array of strings"
             raise FileFormatError(f"{cause}; check --field, or {JSON_REMEDY}")
-    if missing_count and not found_count:
-        raise create_missing_field_error(field, names)
-    if missing_count:
-        warnings.warn(f"skipped records without {field!r}: {missing_count:,}", stacklevel=2)
+
+
+def list_column_names(lines: list[str], delimiters: str) -> list[str]:
+    """For an error: the cells of the first line that starts a table, or else the first line."""
+    lines = [line for line in lines if line.strip()]
+    for start, delimiter in itertools.product(range(len(lines)), delimiters):
+        names, *rows = csv.reader(lines[start:], delimiter=delimiter)
+        is_table = all(len(row) == len(names) for row in rows[:-1] or rows)  # the last may be cut
+        if is_table and sum(map(bool, names)) > 1 and (rows or not start):
+            return [name.strip() for name in names]
+    return [line.strip() for line in lines[:1]]
 
 
 def find_header(lines: list[str], field: str, delimiters: str) -> tuple[int, str, list[str], int]:
     """The header's line index, delimiter and names, and the index of the column field."""
-    widest: list[str] = []
+    max_width = 0
     for index, line in enumerate(lines):
         delimiter = max(delimiters, key=line.count)
         names = [name.strip() for name in next(csv.reader(lines[index:], delimiter=delimiter))]
         width = max((i for i, name in enumerate(names, 1) if name), default=0)
-        is_wider = width > len(widest) and not line.strip('"').startswith("sep=")
+        is_wider = width > max_width and not line.strip('"').startswith("sep=")
         matches = [name for name in names if name.lower() == field.lower()]
         if matches and (is_wider or field != "text"):  # a row below the header may contain "text"
             return index, delimiter, names, names.index(field if field in names else matches[0])
-        widest = names[:width] if is_wider else widest
-    raise create_missing_field_error(field, widest)
+        max_width = width if is_wider else max_width
+    remedy = suggest_fields(list_column_names(lines, delimiters))
+    raise FileFormatError(f"it has no field {field!r}; {remedy}")
 
 
 def parse_tsv_rows(lines: Iterator[str], width: int) -> Iterator[list[str]]:

@@ -54,7 +54,12 @@ def split_documents(documents: Iterable[str]) -> Iterator[str]:
 
 
 def read_chunks(
-    path: StrPath, encoding: str, errors: str, field: str | None, may_be_plain: bool
+    path: StrPath,
+    encoding: str,
+    errors: str,
+    field: str | None,
+    may_be_plain: bool,
+    counts: records.RecordCounts,
 ) -> Iterator[str]:
     with compression.open_input(path) as content:
         text_format, field = detection.detect_corpus_format(content, encoding, field, may_be_plain)
@@ -64,7 +69,7 @@ def read_chunks(
         if text_format == "plain":
             yield from itertools.chain(chunks, ["\n\n"])
         elif text_format == "json":
-            yield from split_documents(records.read_json_field(lines, field))
+            yield from split_documents(records.read_json_field(lines, field, counts))
         else:
             yield from split_documents(records.read_column(lines, field, content.suffix))
 
@@ -82,8 +87,10 @@ def read_corpus(
     files = [*list_files(path) for path in list_paths(corpus)]
     # Beside files whose suffixes say that they have fields, the others may be plain text.
     may_be_plain = any(compression.get_content_suffix(f) in detection.RECORD_FORMATS for f in files)
-    texts = (read_chunks(path, encoding, encoding_errors, field, may_be_plain) for path in files)
-    return line_handling.split_texts(texts, paragraphs)
+    counts = records.RecordCounts()
+    options = encoding, encoding_errors, field, may_be_plain, counts
+    yield from line_handling.split_texts((read_chunks(f, *options) for f in files), paragraphs)
+    records.check_record_counts(counts, field or "text")
 
 
 def read_pieces(corpus: Paths, *options: Any) -> list[str]:

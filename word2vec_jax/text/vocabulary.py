@@ -1,6 +1,7 @@
 """Reject a vocabulary that cannot be trained on, and name the cause."""
 
 import itertools
+import re
 import warnings
 from collections.abc import Mapping
 
@@ -10,12 +11,12 @@ from word2vec_jax import limits
 from word2vec_jax.errors import InputError
 
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+LIST_PIECE = re.compile(r"""^\[?['"].+['"]$|^\[['"\d]|['"\d][,\]]$""")  # as in ['a', 'b'] or [1, 2]
 MAX_SEGMENTED_LENGTH = 6  # mean characters in a word of those scripts; a clause has more
 
 
-def warn_of_unsegmented_text(counts: Mapping[str, int], is_error: bool) -> None:
+def warn_of_unsegmented_text(words: list[str], counts: Mapping[str, int], is_error: bool) -> None:
     """Warn, or raise InputError, if the first words are mostly clauses of an unspaced script."""
-    words = list(itertools.islice(counts, 2000))
     unspaced = [word for word in words if not word.isascii() and regex.search(UNSPACED, word)]
     token_count = sum(counts[word] for word in unspaced)
     length = sum(counts[word] * len(word) for word in unspaced)
@@ -30,7 +31,13 @@ def check_vocabulary(counts: Mapping[str, int], is_empty: bool, min_count: int) 
     """Reject an empty vocabulary, with its likely cause. counts may be that of the first words."""
     if not counts:
         raise InputError("the text has no words: pass text that has letters or digits")
-    warn_of_unsegmented_text(counts, is_error=is_empty)
+    words = list(itertools.islice(counts, 2000))
+    if 2 * len(pieces := list(filter(LIST_PIECE.search, words))) > len(words):
+        raise InputError(
+            f"the words are pieces of lists, such as {pieces[0][:50]}: separate the tokens by spaces "
+            'alone, or save JSON Lines, as table.to_json(path, orient="records", lines=True) does'
+        )
+    warn_of_unsegmented_text(words, counts, is_error=is_empty)
     if is_empty:
         raise InputError(f"no word occurs {min_count} times: lower --min-count or use more text")
 
