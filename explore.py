@@ -110,6 +110,7 @@ def similarity(space: Space, first: Query, second: Query) -> float:
 
 def analogy(space: Space, a: str, b: str, c: str, top: int = 10) -> Ranking:
     """a is to b as c is to what? The words nearest b + c - a, other than those three."""
+    argument_checks.check_words([word for word in (a, b, c) if np.ndim(word) == 0])
     return similar(space, [b, c], top, minus=[a])
 
 

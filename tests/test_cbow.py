@@ -139,6 +139,12 @@ def test_training_continues_from_params_and_leaves_them_usable(tiny):
         assert_close(params, first, 0)
 
 
+def test_the_vectors_of_a_model_can_be_changed_without_changing_its_weights(tiny):
+    params, losses = cbow.train(tiny, 1, report=ignore_epoch)
+    cbow.model_of(tiny, params, losses)["vectors"][:] = 0
+    assert params["W1"].any() and all(array.flags.writeable for array in params.values())
+
+
 def test_params_of_another_vocabulary_or_kind_are_rejected(tiny):
     with pytest.raises(InputError, match="7 rows of W1 and the data has 6 words"):
         cbow.train(tiny, params=cbow.init_params(7))

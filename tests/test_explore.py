@@ -277,3 +277,20 @@ def test_score_names_its_columns_and_finds_phrases(run_command):
 def test_a_first_question_that_resembles_a_header_is_a_question(line):
     task = wordscores.read_task(write_file("q.txt", line + "\nman king woman queen\n"))
     assert task["items"][0] == line.split()
+
+
+def test_integer_ids_are_told_to_convert_with_str():
+    space = explore.space_of(["7", "8", "9"], np.eye(3))
+    for call in (
+        lambda: embeddings.save("v.txt", {"words": np.arange(3), "vectors": np.eye(3)}),
+        lambda: explore.similar(space, 7),
+        lambda: explore.similar(space, [7, 8]),
+        lambda: explore.similar(space, "7", among=[8]),
+        lambda: explore.similarity(space, 7, 8),
+        lambda: explore.analogy(space, 7, 8, 9),
+        lambda: explore.odd_one_out(space, [7, 8, 9]),
+        lambda: explore.average_vectors(space, [7]),
+        lambda: explore.embed_documents(space, [[7]]),
+    ):
+        with pytest.raises((TypeError, ValueError), match=r"with str\(\)"):
+            call()

@@ -180,6 +180,32 @@ def test_init_from_learns_a_new_word_from_a_few_sentences(model_name):
     assert all(word.startswith("0-") and cosine > 0.7 for word, cosine in ranking)
 
 
+@pytest.mark.parametrize(
+    "tokens, text, expected",
+    [
+        ("the captain sails", "The Captain, sails", "the captain sails"),
+        ("SKU-1 SKU-2 mug", "SKU-2 mug SKU-1", "SKU-2 mug SKU-1"),
+        ("11 12 13", "13 11 12", "13 11 12"),
+    ],
+)
+def test_new_text_is_split_in_the_way_that_fits_a_model_of_token_lists(tokens, text, expected):
+    embeddings.save("m.npz", train([tokens.split()] * 5, epochs=0))
+    assert word2vec.tokenize_text(word2vec.load("m.npz"), text) == expected.split()
+    assert train([text] * 5, init_from="m.npz", epochs=0)["words"] == tokens.split()
+
+
+def test_item_ids_can_be_added_to_a_model_of_plain_numbers():
+    embeddings.save("m.npz", train([["11", "12"]] * 5, epochs=0))
+    for corpus, tokenized in (([["11", "A-1"]] * 5, None), (["11 A-1"] * 5, True)):
+        with word2vec.read(corpus, tokenized=tokenized, init_from="m.npz") as data:
+            assert data["tokenized"] and list(data["Word2Idx"]) == ["11", "12", "A-1"]
+
+
+def test_a_trained_model_has_writable_arrays():
+    model = train(write_topics(), dim=4, epochs=1)
+    assert model["vectors"].flags.writeable and model["outputs"].flags.writeable
+
+
 def test_a_model_of_format_1_can_be_trained_further():
     path = ROOT / "tests/format-1/word2vec-negative.npz"
     model = train([["c", "d", "x"]] * 200, init_from=path)
@@ -193,7 +219,6 @@ def test_a_model_of_format_1_can_be_trained_further():
         ("--dim 8", "--dim cannot change"),
         ("--model cbow", "--model cannot change"),
         ("--loss negative", "--loss cannot change"),
-        ("--tokenized", "--tokenized cannot change"),
         ("--max-vocabulary 39", "keeps its 40 words"),
         ("", "cannot take 10 new words: pass --max-vocabulary 40"),
     ],

@@ -71,9 +71,12 @@ def check_strings(strings: Any, name: str) -> list[str]:
     return items
 
 
-def check_word(word: Any) -> None:
-    if not isinstance(word, str):
-        raise TypeError(f"the word or token {word!r:.50} is not a string: convert it with str()")
+def check_words(words: Iterable[Any]) -> None:
+    for word in words:
+        if not isinstance(word, str):
+            raise TypeError(
+                f"the word or token {word!r:.50} is not a string: convert it with str()"
+            )
 
 
 def check_indices(ids: np.ndarray, V: int) -> None:

@@ -46,6 +46,7 @@ def check_vectors(model: Mapping[str, Any]) -> None:
 
 def check_words(words: list[str], suffix: str) -> None:
     """Reject words that would not read back the same."""
+    argument_checks.check_words(words)
     if len(set(words)) < len(words):
         raise FileFormatError("a word occurs twice; remove or rename one")
     if suffix == ".npz":
@@ -163,7 +164,7 @@ def make_model(kind: str, data: Vocabulary, vectors: np.ndarray, **results: Any)
     return {
         "kind": kind,
         "words": list(data["Word2Idx"]),
-        "vectors": vectors,
+        "vectors": np.array(vectors),  # a writable copy, as load gives
         "Word2Idx": data["Word2Idx"],
         "counts": data["counts"],
         "window": data["window"],

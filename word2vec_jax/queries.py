@@ -37,9 +37,9 @@ def list_spellings(word: str) -> list[str]:
 
 def find_word_index(word: str, Word2Idx: Mapping[str, int], scan: bool = True) -> int | None:
     """The word's index or None. scan also searches for entries with ligatures and the like."""
-    argument_checks.check_word(word)
-    if word in Word2Idx:
+    if isinstance(word, str) and word in Word2Idx:
         return Word2Idx[word]
+    argument_checks.check_words([word])
     for form in list_spellings(word):
         if form in Word2Idx:
             return Word2Idx[form]

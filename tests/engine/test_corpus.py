@@ -66,6 +66,17 @@ def test_word2vec_and_dataprocessing_split_any_text_alike(text, tokenized):
     assert spelling.split_words(text, tokenized) == dataprocessing.words_of(text, tokenized)
 
 
+@given(st.text(st.characters() | st.sampled_from("".join(FRAGMENTS))))
+def test_cleaned_words_are_not_taken_for_raw_tokens(text):
+    for word in spelling.split_words(text):
+        assert spelling.split_words(word) == [word]
+
+
+def test_blank_tokens_and_line_ends_are_skipped():
+    sentences = [line.split(" ") for line in ("a  b \n", "", "b a\r\n")]
+    assert read_lines(sentences) == [["a", "b"], ["b", "a"]]
+
+
 def test_read_takes_paths_strings_and_token_lists():
     paths = [Path(write_file("a.txt", "The owl")), Path(write_file("b.txt", "the moth"))]
     expected = [["the", "owl"], ["the", "moth"]]
@@ -77,9 +88,7 @@ def test_read_takes_paths_strings_and_token_lists():
         assert data["tokenized"]
 
 
-@pytest.mark.parametrize(
-    "sentences", [[[1, 2]], [b"a b"], [None], [["a", ""]], [["a\nb"]], []], ids=str
-)
+@pytest.mark.parametrize("sentences", [[[1, 2]], [b"a b"], [None], [["a\nb"]], []], ids=str)
 def test_invalid_sentences_are_rejected(sentences):
     with pytest.raises((TypeError, ValueError), match="token|no words"):
         read_lines(sentences)

@@ -15,8 +15,8 @@ from word2vec_jax.schemas import StrPath, Word2VecModel
 
 type Settings = Mapping[str, Any]
 
-FIXED_BY_MODEL = ("tokenized", "model", "loss", "dim")
-INHERITED = ("window", "negative", "noise_exponent")
+FIXED_BY_MODEL = ("model", "loss", "dim")
+INHERITED = ("tokenized", "window", "negative", "noise_exponent")
 NOT_ARGUMENTS = {"normalize", "offset", "noise_exponent", "lr_scale"}
 READ_OPTIONS = ReadSettings.__annotations__.keys() - NOT_ARGUMENTS
 TRAIN_OPTIONS = Config.__annotations__.keys() - NOT_ARGUMENTS

@@ -119,7 +119,7 @@ def build_data(
         counts=counts[disk_ids],
         token_count=int(counts.sum()),
         window=settings.window,
-        tokenized=model["tokenized"] if model else settings.tokenized or ids.has_token_lists,
+        tokenized=settings.tokenized or ids.has_raw_tokens,
         file=file,
         length=file.seek(0, os.SEEK_END) // 4,
         index=index,

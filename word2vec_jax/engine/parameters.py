@@ -60,7 +60,7 @@ def export_tables(
         "model": config.model,
         "loss": config.loss,
         "vectors": tables[0].rows,
-        "outputs": tables[1].rows,
+        "outputs": np.array(tables[1].rows),
         "counts": data["total_counts"],
     }
     if plan.children is None:
