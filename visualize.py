@@ -4,6 +4,7 @@ import io
 import re
 import warnings
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -80,6 +81,10 @@ def select_fonts(labels: list[str]) -> list[str]:
     """matplotlib's own font, then as many installed ones as the labels' scripts need."""
     families, missing = [], {ord(char) for char in "".join(labels)}
     fonts = font_manager.fontManager.ttflist
+    if not "".join(labels).isascii():  # matplotlib's cache lacks the fonts installed since
+        for path in set(font_manager.findSystemFonts()) - {font.fname for font in fonts}:
+            with suppress(OSError, RuntimeError):  # one that FreeType cannot read or scale
+                font_manager.fontManager.addfont(path)
     regular = [
         f for f in fonts if (f.style, f.weight) == ("normal", 400) and "Resort" not in f.name
     ]

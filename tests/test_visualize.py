@@ -5,9 +5,10 @@ from math import log
 from pathlib import Path
 from xml.etree import ElementTree
 
+import matplotlib.font_manager
 import numpy as np
 import pytest
-from conftest import ROOT, run_without_package
+from conftest import ROOT, run_without_package, write_file
 
 import embeddings
 import explore
@@ -168,3 +169,17 @@ def test_top_0_draws_exactly_the_given_words_on_axes_that_show_their_variance(ru
     assert (
         b"/FontFile2" in Path("a.pdf").read_bytes() and b"/Type3" not in Path("a.pdf").read_bytes()
     )
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_font_that_was_installed_after_matplotlibs_scan_is_used(monkeypatch):
+    font_manager = matplotlib.font_manager
+    fonts = [font for font in font_manager.fontManager.ttflist if font.name == "DejaVu Sans"]
+    new_font = Path(matplotlib.get_data_path(), "fonts/ttf/STIXGeneral.ttf")
+    monkeypatch.setattr(font_manager.fontManager, "ttflist", fonts)
+    paths = [str(new_font), write_file("corrupt.ttf", "text")]
+    monkeypatch.setattr(font_manager, "findSystemFonts", lambda: paths)
+    assert visualize.select_fonts(["a\N{MATHEMATICAL BOLD CAPITAL A}"]) == [
+        "DejaVu Sans",
+        "STIXGeneral",
+    ]
