@@ -357,3 +357,8 @@ def test_only_a_failed_allocation_is_reported_as_out_of_memory(error, expected):
 def test_a_column_of_lists_is_not_split_at_its_spaces(trainer, cell, run_failing):
     corpus = write_file("a.csv", "id,text\n" + f'1,"{cell}"\n' * 9)
     assert "pieces of lists" in run_failing(trainer, corpus, "--tokenized", "--save", "m.npz")
+
+
+def test_a_failed_allocation_in_jax_names_other_jobs_and_the_cpu():
+    message = command.format_error(RuntimeError("INTERNAL: CUDA_ERROR_OUT_OF_MEMORY"))
+    assert "other jobs" in message and "JAX_PLATFORMS=cpu" in message

@@ -26,7 +26,9 @@ PACKAGES = {  # what to install for each module that is imported at its first us
     **{name: name for name in ("filelock", "jax", "nltk", "optax", "regex", "scipy", "tqdm")},
 }
 # In a task that depends on the failed one, the status code is INTERNAL.
-JAX_MEMORY_ERROR = re.compile("RESOURCE_EXHAUSTED|Out of memory")
+JAX_MEMORY_ERROR = re.compile("RESOURCE_EXHAUSTED|Out of memory|CUDA_ERROR_OUT_OF_MEMORY")
+MEMORY_REMEDY = "use fewer words, fewer dimensions or a smaller batch"
+GPU_MEMORY_REMEDY = "On a GPU, first check nvidia-smi for other jobs, or set JAX_PLATFORMS=cpu"
 NAME_ERRORS = (
     errno.ENOENT,
     errno.ENOTDIR,
@@ -52,8 +54,10 @@ def format_error(error: Exception) -> str | None:
         subject = "name" if name and error.errno in NAME_ERRORS else "free space"
         message = f"{name}{error.strerror}: check the {subject} and the permissions"
         return ", ".join([message, *getattr(error, "__notes__", [])])
-    if isinstance(error, MemoryError) or JAX_MEMORY_ERROR.search(str(error)):
-        return "out of memory: use fewer words, fewer dimensions or a smaller batch"
+    if isinstance(error, MemoryError):
+        return f"out of memory: {MEMORY_REMEDY}"
+    if JAX_MEMORY_ERROR.search(str(error)):
+        return f"out of memory: {MEMORY_REMEDY}. {GPU_MEMORY_REMEDY}"
     return None
 
 
