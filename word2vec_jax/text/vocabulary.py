@@ -34,7 +34,7 @@ def check_vocabulary(counts: Mapping[str, int], is_empty: bool, min_count: int) 
     words = list(itertools.islice(counts, 2000))
     if 2 * len(pieces := list(filter(LIST_PIECE.search, words))) > len(words):
         raise InputError(
-            f"the words are pieces of lists, such as {pieces[0][:50]}: separate the tokens by spaces "
+            f"the words are pieces of lists, such as {pieces[0][:50]}: separate tokens by spaces "
             'alone, or save JSON Lines, as table.to_json(path, orient="records", lines=True) does'
         )
     warn_of_unsegmented_text(words, counts, is_error=is_empty)
