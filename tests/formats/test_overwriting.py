@@ -25,6 +25,17 @@ TEXTS = [
     "the 0.05\nof 0.03\n",
     "tiger cat 7.35\nbook paper 7.46\n",
     "250.00 401.9 272.4\n428.0 584.9 276.2\n",
+    "1 31 2.5\n1 1029 3.0\n2 10 4.0",
+    "2024-01-01 12 3.5\n2024-01-02 14 2.5\n",
+    "the 5000 0.05\nof 3000 0.03",
+    "version 3 1.0",
+    "origin 0.5 1.0\n",
+    "oak 0.5 1.0\noak 0.7 1.5\n",
+    "tiger cat 7.35 0.5\nbook paper 7.46 0.2\n",
+    "17 2\n5 9 11\n8 3 4",
+    "2 2\n5 9 11 6\n8 3 4",
+    "17 2\n" + "5 9 11\n" * 30_000,
+    "17 2\n" + "one long line " * 30_000,
     "cat 0.1 0.2\n" * 50 + "These are my notes on them.",
 ]
 
@@ -44,7 +55,15 @@ def test_convert_keeps_text_and_the_binary_files_of_other_programs(run_failing):
         assert "does not contain" in run_failing(explore, write_model("v.txt"), "convert", name)
 
 
-@pytest.mark.parametrize("content", ["", "cat 0.1 -2\ndog 3 4e-05\n", "\ufeff1 2\r\ncat 1 2 \r\n"])
+@pytest.mark.parametrize(
+    "content",
+    [
+        "",
+        "cat 0.1 -2\ndog 3 4e-05\n",
+        "\ufeff1 2\r\ncat 1 2 \r\n",
+        "2 2\nolive oil 0.1 0.2\ntea 1 2\n",
+    ],
+)
 def test_a_save_replaces_an_empty_file_and_the_vectors_of_other_tools(content):
     embeddings.save(write_file("a.txt", content), MODEL)
     assert embeddings.load_vectors("a.txt")[0] == MODEL["words"]
@@ -65,10 +84,11 @@ def test_whatever_was_saved_can_be_replaced(suffix, words, vectors):
 
 
 @pytest.mark.parametrize("suffix", [".txt", ".tsv"])
-@pytest.mark.parametrize("shape", [(20_000, 3), (2, 20_000)])
+@pytest.mark.parametrize("shape", [(20_000, 1), (20_000, 3), (2, 8_000), (2, 20_000)])
 def test_a_file_of_several_chunks_can_be_replaced(suffix, shape):
     vectors = np.random.default_rng(0).normal(size=shape)
-    embeddings.save("a" + suffix, {"words": list(map(str, range(shape[0]))), "vectors": vectors})
+    words = [f"{number}.5" for number in range(shape[0])]
+    embeddings.save("a" + suffix, {"words": words, "vectors": vectors})
     embeddings.save("a" + suffix, MODEL)
     assert os.path.getsize("a" + suffix) < 100
 

@@ -1,5 +1,6 @@
 """Decide what a file is from its suffix and its first bytes, for every reader."""
 
+import itertools
 import re
 from codecs import BOM_UTF8
 
@@ -41,23 +42,30 @@ NUMBERS = re.compile(rb"[-+.0-9eE\t]+")
 DECIMAL = re.compile(rb"-?[0-9]+(\.|e-)[0-9]")
 
 
+def count_trailing_numbers(row: list[bytes]) -> int:
+    """The first field is a word, even if it is a number."""
+    return len(list(itertools.takewhile(NUMBERS.fullmatch, reversed(row[1:]))))
+
+
 def is_vector_text(head: bytes) -> bool:
-    """Whether each line is a word and the same count of numbers, but not ids or a word list."""
-    lines = head.removeprefix(BOM_UTF8).splitlines()
-    if len(head) == CHUNK_SIZE and len(lines) > 2:
-        lines.pop()  # it may be truncated
-    has_header = bool(lines and BINARY_START.match(lines[0] + b"\n"))
-    rows: list[list[bytes]] = []
-    for fields in filter(None, map(FIELD.findall, lines[has_header:])):
-        if not NUMBERS.fullmatch(b"".join(fields[1:])) or (rows and len(fields) != len(rows[0])):
-            return False
-        rows.append(fields)
-    dim = len(rows[0]) - 1 if rows else 0
-    has_decimals = any(DECIMAL.match(row[-1]) and b"." not in row[0] for row in rows)
-    if not has_header:
-        return has_decimals and dim > 1
-    count, declared_dim = map(int, lines[0].split())
-    return has_decimals or (dim == declared_dim > 0 and (dim > 1 or count == len(rows)))
+    """Whether the rows match a header's count and dim or, as in GloVe, are words and decimals."""
+    lines, is_whole = head.removeprefix(BOM_UTF8).splitlines(), len(head) < CHUNK_SIZE
+    if len(lines) < 2 or not count_trailing_numbers(FIELD.findall(lines[0])):
+        return False
+    rows = list(filter(None, map(FIELD.findall, lines if is_whole else lines[:-1])))
+    if BINARY_START.match(lines[0] + b"\n"):
+        count, dim = map(int, rows.pop(0))
+        if not (rows or is_whole):  # the first row is longer than the head
+            row = FIELD.findall(lines[-1])
+            return len(row) - 1 == count_trailing_numbers(row) <= dim
+        count_matches = count == len(rows) if is_whole else count > len(rows)
+        return count_matches and all(count_trailing_numbers(row) == dim > 0 for row in rows)
+    dim = len(rows[0]) - 1
+    if dim < 2 or not all(len(row) - 1 == count_trailing_numbers(row) == dim for row in rows):
+        return False
+    words, *columns = zip(*rows, strict=True)
+    has_words = len(set(words)) == len(words) > 1 and not all(map(DECIMAL.match, words))
+    return has_words and all(any(map(DECIMAL.match, column)) for column in columns)
 
 
 def reject_unsupported_format(head: bytes, remedy: str) -> None:
