@@ -108,3 +108,9 @@ def test_only_vectors_are_rejected_as_a_corpus_and_plain_reads_them():
     with pytest.raises(ValueError, match="contains word vectors.*--plain"):
         sources.read_lines(write_model("v.txt"))
     assert "earlier 0.5" in sources.read_lines("v.txt", field="*")
+
+
+def test_vectors_beside_records_are_rejected_as_a_corpus():
+    corpus = [write_file("a.jsonl", '{"body": "a"}'), write_model("v.txt")]
+    with pytest.raises(ValueError, match="v.txt: it contains word vectors"):
+        sources.read_lines(corpus, field="body")

@@ -94,12 +94,12 @@ def detect_corpus_format(
         field = None if content.suffix in JSON_LINES_SUFFIXES else PLAIN
     if field == PLAIN:
         return "plain", field
-    if not field and is_vector_text(content.head):
-        raise FileFormatError("it contains word vectors, not text; leave it out, or pass --plain")
     first_cells = re.split('["\t,;\r]', text.partition("\n")[0])
     is_table = field and (field in first_cells or not may_be_plain)
     default = "table" if is_table else "plain"
     text_format = "json" if JSON_START.match(text) else RECORD_FORMATS.get(content.suffix, default)
+    if text_format == "plain" and is_vector_text(content.head):
+        raise FileFormatError("it contains word vectors, not text; leave it out, or pass --plain")
     return text_format, field or "text"
 
 
