@@ -199,7 +199,7 @@ def test_a_directory_is_read_in_sorted_order_without_hidden_files_or_metadata():
     "name, content, field",
     [
         ("a.jsonl", '{"id": 1, "text": "caf\\u00e9, \\"ok\\"\\nyes"}\n\n'
-         '{"text": null}\n{"text": "end"}', None),
+         '{"text": ""}\n{"text": "end"}', None),
         ("a.JSON", '\ufeff{"body": "café, \\"ok\\"\\r\\nyes"}\r\n{"body": "end"}\r\n', "body"),
         ("a.csv", 'id,body\r\n1,"café, ""ok""\r\nyes"\r\n,\r\n2,end\r\n', "body"),
         ("a.csv", '\ufeffBody;id\n"café, ""ok""\nyes";1\nend;2', "body"),
@@ -262,15 +262,16 @@ def test_a_record_without_the_field_is_skipped_and_counted():
         assert read_lines(write_file("a.jsonl", '{"id": 1}\n{"text": "a"}')) == ["a"]
 
 
-def test_records_without_the_field_are_counted_over_the_corpus():
+@pytest.mark.parametrize("record", ['{"body": "b"}\n', '{"text": null, "body": "b"}\n'])
+def test_records_without_the_field_are_counted_over_the_corpus(record):
     def write_shards(missing_count):
-        content = '{"text": "a"}\n' * 3 + '{"body": "b"}\n' * missing_count
+        content = '{"text": "a"}\n' * 3 + record * missing_count
         return [write_file(f"{number}.jsonl", content) for number in range(4)]
 
     with pytest.warns(UserWarning, match="8 of 20 records") as notes:
         assert read_lines(write_shards(2)) == ["a"] * 12
     assert len(notes) == 1
-    with pytest.raises(InputError, match="16 of 28 records have no field 'text'.*'body'"):
+    with pytest.raises(InputError, match=r"16 of 28 records have no field 'text'.*\('body'\)"):
         read_lines(write_shards(4))
 
 

@@ -20,8 +20,8 @@ class RecordCounts:
     """The JSON records of a whole corpus."""
 
     total: int = 0
-    missing: int = 0  # those without the field
-    names: Iterable[str] = ()  # the fields of the first of those
+    missing: int = 0  # those in which the field is absent or null
+    names: Iterable[str] = ()  # the non-null fields of the first of those
 
 
 def suggest_fields(names: Iterable[str]) -> str:
@@ -30,7 +30,9 @@ def suggest_fields(names: Iterable[str]) -> str:
 
 
 def check_record_counts(counts: RecordCounts, field: str) -> None:
-    summary = f"{counts.missing:,} of {counts.total:,} records have no field {field!r}"
+    summary = (
+        f"{counts.missing:,} of {counts.total:,} records have no field {field!r} (absent or null)"
+    )
     if 2 * counts.missing > counts.total:
         raise InputError(f"{summary}: {suggest_fields(counts.names)}")
     if counts.missing:
@@ -70,10 +72,11 @@ def read_json_field(lines: Iterator[str], field: str, counts: RecordCounts) -> I
         record = {field: record} if isinstance(record, list) else record
         if not isinstance(record, dict):
             raise FileFormatError(f"{position} is not a JSON object; {JSON_REMEDY}")
-        if field not in record:  # some writers omit a null
-            counts.names, counts.missing = counts.names or list(record), counts.missing + 1
-        elif isinstance(text := join_tokens(record[field]), str | None):
-            yield text or ""
+        if record.get(field) is None:
+            counts.missing += 1
+            counts.names = counts.names or [name for name in record if record[name] is not None]
+        elif isinstance(text := join_tokens(record[field]), str):
+            yield text
         else:
             cause = f"{field!r} in {position} is not a string or an array of strings"
             raise FileFormatError(f"{cause}; check --field, or {JSON_REMEDY}")
