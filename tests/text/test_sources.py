@@ -237,7 +237,9 @@ def test_records_give_only_their_field(name, content, field):
             None,
             r"\('note', 'stars'\)",
         ),
-        ("a.csv", "My notes\nnote;stars\nwarm, soft, light;5\n", None, r"\('note', 'stars'\)"),
+        ("a.csv", "My notes\nnote;stars\nwarm, soft, light;5\n", None, r"\('My notes'\)"),
+        ("a.csv", "\nreview\nsoft, warm\nbig, bad\nx, y", None, r"\('review'\)"),
+        ("a.csv", "note\tstars\nsoft, warm\nbig, bad\t1\nx, y\n", None, r"\('note', 'stars'\)"),
         ("a.csv", "note\nwarm, soft, light\nthin, short\nfine\n", None, r"\('note'\)"),
         ("a.jsonl", '{"text": ["a", 7]}', None, "not a string or an array of strings"),
         ("a.json", '["one text", "another"]', None, "record 1 is not a JSON object"),
@@ -250,7 +252,7 @@ def test_records_give_only_their_field(name, content, field):
         ("a.csv", "id,body\n1,a, b\n", "body", "record 1 has 3 fields"),
         ("a.csv", 'id,body\n1,a\n2,"b\n3,c\n', "body", "record 2 is malformed"),
     ],
-    ids=range(16),
+    ids=itertools.count(),
 )
 def test_a_faulty_record_is_rejected_with_its_cause(name, content, field, cause):
     with pytest.raises(ValueError, match=cause):

@@ -82,17 +82,6 @@ def read_json_field(lines: Iterator[str], field: str, counts: RecordCounts) -> I
             raise FileFormatError(f"{cause}; check --field, or {JSON_REMEDY}")
 
 
-def list_column_names(lines: list[str], delimiters: str) -> list[str]:
-    """For an error: the cells of the first line that starts a table, or else the first line."""
-    lines = [line for line in lines if line.strip()]
-    for start, delimiter in itertools.product(range(len(lines)), delimiters):
-        names, *rows = csv.reader(lines[start:], delimiter=delimiter)
-        is_table = all(len(row) == len(names) for row in rows[:-1] or rows)  # the last may be cut
-        if is_table and sum(map(bool, names)) > 1 and (rows or not start):
-            return [name.strip() for name in names]
-    return [line.strip() for line in lines[:1]]
-
-
 def find_header(lines: list[str], field: str, delimiters: str) -> tuple[int, str, list[str], int]:
     """The header's line index, delimiter and names, and the index of the column field."""
     max_width = 0
@@ -105,8 +94,9 @@ def find_header(lines: list[str], field: str, delimiters: str) -> tuple[int, str
         if matches and (is_wider or field != "text"):  # a row below the header may contain "text"
             return index, delimiter, names, names.index(field if field in names else matches[0])
         max_width = width if is_wider else max_width
-    remedy = suggest_fields(list_column_names(lines, delimiters))
-    raise FileFormatError(f"it has no field {field!r}; {remedy}")
+    first_line = next(filter(str.strip, lines), "")  # a later line may be a data row
+    names = next(csv.reader([first_line], delimiter=max(delimiters, key=first_line.count)))
+    raise FileFormatError(f"it has no field {field!r}; {suggest_fields(map(str.strip, names))}")
 
 
 def parse_tsv_rows(lines: Iterator[str], width: int) -> Iterator[list[str]]:
