@@ -246,7 +246,9 @@ def test_records_give_only_their_field(name, content, field):
         ("a.txt", "id,body\n1,a\n", "bdy", "'id', 'body'"),
         ("a.jsonl", '{"text": 7}', None, "not a string"),
         ("a.jsonl", '{"text": "a"}\n{"text": "b', None, "line 2 is not a JSON object"),
-        ("a.jsonl", "[" * 100_000, None, "record 1 is not a JSON object"),
+        ("a.jsonl", "[" * 100_000, None, "line 1 is not a JSON object"),
+        ("a.json", "[" * 100_000, None, "record 1 is not a JSON object"),
+        ("a.jsonl", "[7, 8]", None, "write ids as strings"),
         ("a.csv", "id,body\n1,a\n", "text", "'id', 'body'"),
         ("a.csv", "", "text", "no field"),
         ("a.csv", "id,body\n1,a, b\n", "body", "record 1 has 3 fields"),
@@ -286,7 +288,7 @@ def test_records_without_the_field_are_counted_over_the_corpus(record):
     ],
 )
 def test_an_array_of_strings_is_a_list_of_tokens(content):
-    lines = read_lines(write_file("a.jsonl", content))
+    lines = read_lines(write_file("a.json", content))
     assert [line.split() for line in lines] == [["Oak", "olive_oil"], ["elm"]]
 
 
@@ -310,3 +312,8 @@ def test_text_that_resembles_a_binary_file_is_read(text):
 def test_a_compressed_file_of_zero_bytes_is_an_error(suffix):
     with pytest.raises(InputError, match=f"b{suffix}: it is empty"):
         read_lines([write_file("a.txt", TEXT), write_file("b" + suffix, "")])
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.ndjson"])
+def test_the_only_line_of_a_json_lines_file_is_a_record(name):
+    assert read_lines(write_file(name, '["oak", "elm"]\n')) == ["oak elm"]

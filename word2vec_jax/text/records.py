@@ -46,13 +46,14 @@ def parse_json(text: str) -> Any:
         return None
 
 
-def parse_json_records(lines: Iterator[str]) -> Iterable[tuple[str, Any]]:
+def parse_json_records(lines: Iterator[str], suffix: str) -> Iterable[tuple[str, Any]]:
     """Each record, with its position. They are one on each line, or else in one JSON value."""
     numbered_lines = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
     first = list(itertools.islice(numbered_lines, 2))
     all_lines = itertools.chain(first, numbered_lines)
     record_type = dict if len(first) == 1 else dict | list  # a single array contains the records
-    if all(isinstance(parse_json(line), record_type) for _, line in first[:1]):
+    starts_with_record = all(isinstance(parse_json(line), record_type) for _, line in first[:1])
+    if starts_with_record or suffix in (".jsonl", ".ndjson"):
         return ((f"line {number}", parse_json(line)) for number, line in all_lines)
     value = parse_json("".join(limits.collect_text((line for _, line in all_lines), JSON_REMEDY)))
     values = value if isinstance(value, list) else [value]
@@ -66,8 +67,10 @@ def join_tokens(value: Any) -> Any:
     return value
 
 
-def read_json_field(lines: Iterator[str], field: str, counts: RecordCounts) -> Iterator[str]:
-    for position, record in parse_json_records(lines):
+def read_json_field(
+    lines: Iterator[str], field: str, suffix: str, counts: RecordCounts
+) -> Iterator[str]:
+    for position, record in parse_json_records(lines, suffix):
         counts.total += 1
         record = {field: record} if isinstance(record, list) else record
         if not isinstance(record, dict):
@@ -79,7 +82,7 @@ def read_json_field(lines: Iterator[str], field: str, counts: RecordCounts) -> I
             yield text
         else:
             cause = f"{field!r} in {position} is not a string or an array of strings"
-            raise FileFormatError(f"{cause}; check --field, or {JSON_REMEDY}")
+            raise FileFormatError(f"{cause}; check --field, write ids as strings, or {JSON_REMEDY}")
 
 
 def find_header(lines: list[str], field: str, delimiters: str) -> tuple[int, str, list[str], int]:

@@ -69,7 +69,9 @@ def read_chunks(
         if text_format == "plain":
             yield from itertools.chain(chunks, ["\n\n"])
         elif text_format == "json":
-            yield from split_documents(records.read_json_field(lines, field, counts))
+            yield from split_documents(
+                records.read_json_field(lines, field, content.suffix, counts)
+            )
         else:
             yield from split_documents(records.read_column(lines, field, content.suffix))
 
