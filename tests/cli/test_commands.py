@@ -351,12 +351,19 @@ def test_only_a_failed_allocation_is_reported_as_out_of_memory(error, expected):
 
 
 @trainers
-@pytest.mark.parametrize(
-    "cell", ["['Cup', 'olive oil', 'jug']", "['Cup' 'pot' 'jug']", "[7, 8, 9]"]
-)
-def test_a_column_of_lists_is_not_split_at_its_spaces(trainer, cell, run_failing):
-    corpus = write_file("a.csv", "id,text\n" + f'1,"{cell}"\n' * 9)
-    assert "pieces of lists" in run_failing(trainer, corpus, "--tokenized", "--save", "m.npz")
+def test_a_column_of_lists_trains_on_its_tokens(trainer, run_command):
+    corpus = write_file("a.csv", "id,text\n" + "1,\"['Cup', 'olive oil', 'Tea-Pot']\"\n" * 9)
+    run_command(trainer, corpus, "--tokenized", "--epochs", 0, "--save", "m.npz")
+    assert set(embeddings.load_vectors("m.npz")[0]) == {"Cup", "olive_oil", "Tea-Pot"}
+    run_command(trainer, corpus, "--epochs", 0, "--save", "m.npz")
+    assert set(embeddings.load_vectors("m.npz")[0]) == {"cup", "olive", "oil", "tea", "pot"}
+
+
+@trainers
+def test_tokens_may_resemble_lists(trainer, run_command):
+    corpus = write_file("a.txt", "[60,64,67] [62,65,69]\n" * 9)
+    run_command(trainer, corpus, "--tokenized", "--epochs", 0, "--save", "m.npz")
+    assert set(embeddings.load_vectors("m.npz")[0]) == {"[60,64,67]", "[62,65,69]"}
 
 
 def test_a_failed_allocation_in_jax_names_other_jobs_and_the_cpu():

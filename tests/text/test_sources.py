@@ -1,9 +1,11 @@
 """Corpora in the forms that people have them in."""
 
 import bz2
+import csv
 import gzip
 import io
 import itertools
+import json
 import lzma
 import os
 import random
@@ -317,3 +319,35 @@ def test_a_compressed_file_of_zero_bytes_is_an_error(suffix):
 @pytest.mark.parametrize("name", ["a.jsonl", "a.ndjson"])
 def test_the_only_line_of_a_json_lines_file_is_a_record(name):
     assert read_lines(write_file(name, '["oak", "elm"]\n')) == ["oak elm"]
+
+
+def write_column(cells):
+    with open("a.csv", "w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([("id", "text"), *enumerate(cells)])
+    return "a.csv"
+
+
+@pytest.mark.parametrize(
+    "cell, expected",
+    [
+        ("[mug, olive oil]", "mug olive_oil"),
+        ("[don't, won't]", "don't won't"),
+        ("('mug', 'tray')", "mug tray"),
+        ("{'mug', 'tray'}", "mug tray"),
+        ("['mug' 'a,b'\n 'tray']", "mug a,b tray"),
+        ("[np.str_('mug'), np.int64(7)]", "mug 7"),
+        ("[ 12 345  67]", "12 345 67"),
+        (str(["it's", "a\\b", "[x]", "no\u00a0break"]), "it's a\\b [x] no_break"),
+        (json.dumps(["café", "😀"]), "café 😀"),
+    ],
+)
+def test_a_column_of_printed_lists_gives_their_tokens(cell, expected):
+    corpus = [write_file("a.txt", TEXT), write_column(["", cell, "[]", cell])]
+    assert read_lines(corpus) == [*LINES, expected, expected]
+
+
+@pytest.mark.parametrize(
+    "cells", [["[60,64,67] [62,65,69]"], ["[deleted]", "fine"], ["(a) or (b)"]]
+)
+def test_a_column_of_text_keeps_its_brackets(cells):
+    assert read_lines(write_column(cells)) == cells

@@ -1,10 +1,13 @@
 """Extract one field from each record of a JSON, JSON Lines, CSV or TSV file."""
 
+import ast
 import csv
 import itertools
 import json
+import re
 import warnings
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +16,9 @@ from word2vec_jax.errors import FileFormatError, InputError
 
 DELIMITERS = {".csv": ",;\t|", ".tsv": "\t"}
 JSON_REMEDY = 'write a record on each line, as jq -c or to_json(orient="records", lines=True) do'
+QUOTED = r"""(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
+NUMPY_SCALAR = re.compile(rf"np\.\w+\(({QUOTED}|[^()]*)\)")  # as in np.str_('mug')
+LIST_CELL = re.compile(r"[\[({]((?:%s|[^][(){}])*+)[])}]" % QUOTED)  # noqa: UP031
 
 
 @dataclass
@@ -122,7 +128,34 @@ def parse_tsv_rows(lines: Iterator[str], width: int) -> Iterator[list[str]]:
                 yield next(csv.reader(itertools.chain([line], lines), delimiter="\t", strict=True))
 
 
+def unquote_item(item: str) -> str:
+    """Decode the escapes of JSON or Python."""
+    with suppress(SyntaxError):
+        if "\\" in item:
+            return parse_json(item) or ast.literal_eval(item)
+    return item[1:-1]
+
+
+def parse_list_cell(cell: str) -> list[str] | None:
+    """The items of a printed list, tuple, set or NumPy array, or None for any other text."""
+    if not (match := LIST_CELL.fullmatch(NUMPY_SCALAR.sub(r"\1", cell.strip()))):
+        return None
+    unquoted = r"[^\s,][^,]*" if "," in match[1] else r"\S+"
+    items = re.findall(f"({QUOTED})|({unquoted})", match[1])
+    return [unquote_item(quoted) if quoted else item for quoted, item in items]
+
+
 def read_column(lines: Iterator[str], field: str, suffix: str) -> Iterator[str]:
+    """The non-blank cells. If the first 100 are all lists, each list stands for its tokens."""
+    cells = filter(str.strip, read_cells(lines, field, suffix))
+    first = list(itertools.islice(cells, 100))
+    has_lists = all(parse_list_cell(cell) is not None for cell in first)
+    for cell in itertools.chain(first, cells):
+        tokens = parse_list_cell(cell) if has_lists else None
+        yield cell if tokens is None else join_tokens(tokens)
+
+
+def read_cells(lines: Iterator[str], field: str, suffix: str) -> Iterator[str]:
     csv.field_size_limit(limits.MAX_TEXT_LENGTH)
     lines = (line + "\n" for line in lines)  # a quoted cell may span lines
     first = list(itertools.islice(lines, limits.MAX_TITLE_ROWS + 1))

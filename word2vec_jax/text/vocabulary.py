@@ -1,7 +1,6 @@
 """Reject a vocabulary that cannot be trained on, and name the cause."""
 
 import itertools
-import re
 import warnings
 from collections.abc import Mapping
 
@@ -11,7 +10,6 @@ from word2vec_jax import limits
 from word2vec_jax.errors import InputError
 
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
-LIST_PIECE = re.compile(r"""^\[?['"].+['"]$|^\[['"\d]|['"\d][,\]]$""")  # as in ['a', 'b'] or [1, 2]
 MAX_SEGMENTED_LENGTH = 6  # mean characters in a word of those scripts; a clause has more
 
 
@@ -32,11 +30,6 @@ def check_vocabulary(counts: Mapping[str, int], is_empty: bool, min_count: int) 
     if not counts:
         raise InputError("the text has no words: pass text that has letters or digits")
     words = list(itertools.islice(counts, 2000))
-    if 2 * len(pieces := list(filter(LIST_PIECE.search, words))) > len(words):
-        raise InputError(
-            f"the words are pieces of lists, such as {pieces[0][:50]}: separate tokens by spaces "
-            'alone, or save JSON Lines, as table.to_json(path, orient="records", lines=True) does'
-        )
     warn_of_unsegmented_text(words, counts, is_error=is_empty)
     if is_empty:
         raise InputError(f"no word occurs {min_count} times: lower --min-count or use more text")
