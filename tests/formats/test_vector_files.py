@@ -335,8 +335,19 @@ def test_a_binary_file_with_a_space_in_a_word_is_rejected(phrase, line_feed):
         rows = [
             f"{w} ".encode() + v.tobytes() + line_feed for w, v in zip(words, vectors, strict=True)
         ]
-        with pytest.raises(ValueError, match="words with spaces"):
-            embeddings.load_vectors(write_file("v.bin", b"4 20\n" + b"".join(rows)))
+        write_file("v.bin", b"4 20\n" + b"".join(rows))
+        for limit in (None, seed % 4 + 1):
+            with pytest.raises(ValueError, match="words with spaces"):
+                embeddings.load_vectors("v.bin", limit=limit)
+
+
+@pytest.mark.parametrize("columns", [slice(None), 0, 5])
+def test_a_binary_file_without_line_feeds_may_contain_tiny_values(columns):
+    vectors = np.random.default_rng(0).normal(size=(5000, 20)).astype("<f4")
+    vectors[:, columns] *= 1e-20
+    words = [f"w{number}" for number in range(5000)]
+    rows = (f"{w} ".encode() + v.tobytes() for w, v in zip(words, vectors, strict=True))
+    assert_contains(write_file("v.bin", b"5000 20\n" + b"".join(rows)), words, vectors)
 
 
 def test_a_binary_row_whose_bytes_resemble_text_is_read():

@@ -22,7 +22,7 @@ RECORD = re.compile(r"[ \t]*([^ \t]+)[ \t](.*\S.*)", re.DOTALL)  # a word may co
 NUMBER = re.compile(r"[-+]?(?:[0-9.,]{1,50}(?:e[-+]?[0-9]+)?|nan|inf)", re.IGNORECASE)
 ENDS_IN_DECIMAL = re.compile(r"(^|\s)[-+]?[0-9]*\.[0-9]+([eE][-+]?[0-9]+)?$")
 ESCAPED_BYTE = re.compile(r"\\x[89a-f][0-9a-f]")
-WORD_REST = re.compile(rb"[^\0- ]* ")
+WORD_REST = re.compile(rb"[^\0-\x1f]* ")
 MAX_RECORD_LENGTH = 5 * limits.MAX_WORD_LENGTH  # bytes: a character takes up to four
 MAX_DIM = 100_000
 
@@ -82,14 +82,17 @@ def warn_of_escapes(words: list[str], encoding: str) -> None:
         )
 
 
-def has_misaligned_row(vectors: np.ndarray) -> bool:
-    """Whether a row starts with the rest of a word that contains a space.
+def has_usual_magnitudes(vectors: np.ndarray) -> np.ndarray:
+    """For each row. Text and misaligned floats have magnitudes that no training gives."""
+    magnitudes = abs(vectors[..., :32])
+    return np.all((magnitudes == 0) | ((magnitudes > 1e-15) & (magnitudes < 1e15)), axis=-1)
 
-    Those bytes, and floats read from the wrong offset, have magnitudes that no training gives.
-    """
-    magnitudes = abs(vectors[:, :32])
-    is_usual = (magnitudes == 0) | ((magnitudes > 1e-15) & (magnitudes < 1e15))
-    return any(WORD_REST.match(vectors[i].tobytes()) for i in np.flatnonzero(~is_usual.all(axis=1)))
+
+def is_misaligned_row(row: bytes) -> bool:
+    """Whether a row is the rest of a word that contains a space, and then usual floats."""
+    text = match[0] if (match := WORD_REST.match(row)) else b""
+    rests = (row[space.end() :] for space in re.finditer(b" ", text))
+    return any(has_usual_magnitudes(np.frombuffer(rest, "<f4", len(rest) // 4)) for rest in rests)
 
 
 def read_binary(chunks: Iterator[bytes], encoding: str, limit: int | None) -> Vectors:
@@ -115,8 +118,13 @@ def read_binary(chunks: Iterator[bytes], encoding: str, limit: int | None) -> Ve
     vectors, joined = np.frombuffer(numbers, "<f4").reshape(-1, dim), b" ".join(words)
     has_line_feeds = 0 < joined.count(b" \n") == len(words) - 1 or chunk[start:] == b"\n"
     joined = re.sub(rb"(?<![^ ])\n+", b"", joined)
-    has_excess = len(words) == count != limit and (chunk[start:] + next(chunks, b"")).strip()
-    is_misaligned = not has_line_feeds and has_misaligned_row(vectors)  # else a word has a \n
+    rest = chunk[start:] + next(chunks, b"")
+    has_excess = len(words) == count != limit and rest.strip()
+    if has_line_feeds:  # a space in any earlier word puts a line feed within the next one
+        is_misaligned = rest[:1] not in (b"", b"\n")
+    else:
+        indices = np.flatnonzero(~has_usual_magnitudes(vectors))
+        is_misaligned = any(is_misaligned_row(vectors[i].tobytes()) for i in indices)
     if has_excess or is_misaligned or b"\n" in joined or b"\0" in joined:
         raise FileFormatError(
             f"its body is not the {count:,} vectors of {dim} that it declares; check that it is "
