@@ -27,6 +27,11 @@ from word2vec_jax.formats import atomic_write
 from word2vec_jax.schemas import Space, StrPath
 
 METADATA: dict[str, Any] = {".png": {}, ".svg": {"Date": None}, ".pdf": {"CreationDate": None}}
+CREATOR_FIELDS = {  # as Matplotlib writes them
+    ".png": b"tEXtSoftware\0Matplotlib version",
+    ".svg": b"<dc:title>Matplotlib v",
+    ".pdf": b"/Creator (Matplotlib v",
+}
 STYLE: Any = {"svg.hashsalt": "", "pdf.fonttype": 42}  # TrueType: publishers reject Type 3 fonts
 WORD_COUNT, NEIGHBOUR_COUNT = 100, 8  # the default --top, without and with --words
 MAX_LABELS = 1000
@@ -187,7 +192,7 @@ def check_destination(path: StrPath, inputs: Sequence[StrPath] = ()) -> str:
     """Return the suffix. Only an earlier plot, whose metadata names Matplotlib, may be replaced."""
     suffix = atomic_write.check_suffix(path, METADATA)
     atomic_write.check_writable(path, inputs)
-    if atomic_write.has_content(path) and b"Matplotlib" not in Path(path).read_bytes():
+    if atomic_write.has_content(path) and CREATOR_FIELDS[suffix] not in Path(path).read_bytes():
         raise InputError(f"{path} exists and is not a plot: save under another name, or delete it")
     return suffix
 

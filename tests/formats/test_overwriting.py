@@ -98,8 +98,8 @@ def test_a_plot_replaces_only_a_plot(suffix):
     for _ in range(2):
         visualize.save("a" + suffix, figure := visualize.loss_curve([2.0, 1.0]))
     with pytest.raises(ValueError, match="is not a plot"):
-        visualize.save(write_file("b" + suffix, "a thesis"), figure)
-    assert Path("b" + suffix).read_text() == "a thesis"
+        visualize.save(write_file("b" + suffix, "<title>Matplotlib v3</title>"), figure)
+    assert Path("b" + suffix).read_text() == "<title>Matplotlib v3</title>"
 
 
 def test_only_vectors_are_rejected_as_a_corpus_and_plain_reads_them():
