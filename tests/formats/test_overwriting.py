@@ -114,3 +114,9 @@ def test_vectors_beside_records_are_rejected_as_a_corpus():
     corpus = [write_file("a.jsonl", '{"body": "a"}'), write_model("v.txt")]
     with pytest.raises(ValueError, match="v.txt: it contains word vectors"):
         sources.read_lines(corpus, field="body")
+
+
+def test_labels_without_their_vectors_are_kept():
+    os.remove(write_model("p.tsv"))
+    with pytest.raises(ValueError, match="p.words.tsv exists.*labels of an existing vector file"):
+        embeddings.save("p.tsv", MODEL)

@@ -54,8 +54,8 @@ def check_destination(path: StrPath, inputs: Sequence[StrPath] = ()) -> None:
         atomic_write.check_writable(target, inputs)
         if atomic_write.has_content(target) and not contains_vectors(path):
             raise InputError(
-                f"{target} exists and does not contain word vectors: save under another name, "
-                "or delete it first"
+                f"{target} exists and does not contain word vectors, or the labels of an existing "
+                "vector file: save under another name, or delete it first"
             )
 
 
