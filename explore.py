@@ -82,8 +82,8 @@ def find_direction(space: Space, query: Query, minus: Query = ()) -> tuple[np.nd
     """The unit vector of query less minus, and the words of both."""
     added, added_words = sum_query(space, query)
     subtracted, subtracted_words = sum_query(space, minus)
-    if not (words := added_words + subtracted_words) and not (added - subtracted).any():
-        raise InputError("the query is empty or zero: pass a word, a list of words, or a vector")
+    if not ((words := added_words + subtracted_words) or np.size(query) or np.size(minus)):
+        raise InputError("the query is empty: pass a word, a list of words, or a vector")
     return queries.normalize_rows(added - subtracted).astype(np.float32), words
 
 
@@ -92,6 +92,8 @@ def similar(
 ) -> Ranking:
     """The other words, or those in among, nearest to the sum of query less that of minus."""
     direction, query_words = find_direction(space, query, minus)
+    if not (query_words or direction.any()):
+        raise InputError("the query is zero, so no word is nearest: pass words or another vector")
     if among is None:
         words, Word2Idx, cosines = space["words"], space["Word2Idx"], space["unit"] @ direction
     else:

@@ -162,6 +162,9 @@ def test_analogy_columns_are_found_by_name():
 def test_zero_huge_and_tiny_vectors_give_true_cosines(plane):
     assert [cosine for _, cosine in explore.similar(plane, "nothing", top=99)] == [0] * 5
     assert all(cosine == 0 for _, cosine in explore.analogy(plane, "man", "man", "nothing"))
+    assert explore.similarity(plane, explore.embed_documents(plane, [["zebra"]])[0], "man") == 0
+    with pytest.raises(ValueError, match="query is zero"):
+        explore.similar(plane, [0, 0])
     extreme = explore.space_of("ab", [[3e30, 4e30], [1e-30, 0]])
     assert explore.similarity(extreme, "a", "b") == pytest.approx(3 / 5)
 
