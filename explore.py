@@ -55,6 +55,7 @@ def add_subwords(space: Space) -> Space:
     argument_checks.check_space(space)
     if "subwords" in space:
         return space
+    argument_checks.check_words(space["words"])
     vectors, fitted = subwords.fit_subwords(space)
     return space | {"unit": queries.normalize_rows(vectors), "subwords": fitted}
 

@@ -297,3 +297,11 @@ def test_integer_ids_are_told_to_convert_with_str():
     ):
         with pytest.raises((TypeError, ValueError), match=r"with str\(\)"):
             call()
+
+
+def test_a_space_of_integer_ids_answers_only_vector_queries():
+    space = explore.space_of([7, 8, 9], np.eye(3))
+    assert explore.similar(space, [0, 1, 0], top=1) == [(8, 1)]
+    for call in (lambda: explore.similar(space, "7"), lambda: explore.add_subwords(space)):
+        with pytest.raises(TypeError, match=r"7 is not a string.*with str\(\)"):
+            call()

@@ -39,7 +39,7 @@ def find_word_index(word: str, Word2Idx: Mapping[str, int], scan: bool = True) -
     """The word's index or None. scan also searches for entries with ligatures and the like."""
     if isinstance(word, str) and word in Word2Idx:
         return Word2Idx[word]
-    argument_checks.check_words([word])
+    argument_checks.check_words([word, *itertools.islice(Word2Idx, 1)])  # space_of takes integers
     for form in list_spellings(word):
         if form in Word2Idx:
             return Word2Idx[form]
