@@ -18,7 +18,7 @@ from word2vec_jax.text import spelling
 
 MIN_LENGTH, MAX_LENGTH = 4, 7  # characters in an n-gram of <word>
 NOISE_SCALE, NOISE_EXPONENT = 3.0, 0.3  # N = NOISE_SCALE / count**NOISE_EXPONENT
-HAS_NGRAMS = re.compile(r"\D{2,50}")  # the spelling of an item id or a URL says little of its use
+HAS_NGRAMS = re.compile(r"\D{2,50}")  # a digit marks an id or a number, whose spelling says little
 HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)  # an n-gram's key is a polynomial in it, modulo 2**64
 BLOCK_WIDTH = 20  # columns that are solved together, which bounds the memory
 TOLERANCE = 0.1  # of the residual, relative to U
