@@ -6,7 +6,6 @@ import re
 import unicodedata
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -16,12 +15,6 @@ from word2vec_jax.schemas import Ranking, Space, Vocabulary
 from word2vec_jax.text import spelling
 
 BLANK = re.compile(r"(?<!\w)_+(?!\w)")  # not the underscore in new_york
-
-
-class Lookup(NamedTuple):
-    indices: np.ndarray  # (n,): -1 for a word that is not in the vocabulary
-    unit: np.ndarray  # (n, D): zeros for a word without a vector
-    has_vector: np.ndarray  # (n,)
 
 
 def build_index(words: Iterable[str]) -> dict[str, int]:
@@ -137,8 +130,8 @@ def normalize_rows(vectors: np.ndarray) -> np.ndarray:
     return vectors
 
 
-def find_vectors(space: Space, words: Sequence[str], scan: bool = True) -> Lookup:
-    """Look words up, and estimate the unknown ones if the space has subwords."""
+def find_vectors(space: Space, words: Sequence[str], scan: bool = True) -> tuple[np.ndarray, ...]:
+    """The words' indices (-1 if unknown), their unit vectors (n, D), and which words have one."""
     found = (find_word_index(word, space["Word2Idx"], scan) for word in words)
     indices = np.array([-1 if index is None else index for index in found], int)
     unit, is_unknown = space["unit"][indices], indices < 0
@@ -148,7 +141,7 @@ def find_vectors(space: Space, words: Sequence[str], scan: bool = True) -> Looku
         unit[is_unknown] = normalize_rows(
             subwords.estimate_vectors(space["subwords"], unknown_words)
         )
-    return Lookup(indices, unit, ~is_unknown | unit.any(axis=1))
+    return indices, unit, ~is_unknown | unit.any(axis=1)
 
 
 def get_vectors(space: Space, words: Iterable[str]) -> tuple[list[str], np.ndarray]:

@@ -5,7 +5,6 @@ import math
 import re
 import warnings
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from word2vec_jax import limits
 from word2vec_jax.errors import FileFormatError
@@ -28,10 +27,7 @@ RATING_COLUMNS = (
 )
 SECTION_COLUMN = r"section|category|relation|type"
 
-
-class Row(NamedTuple):
-    number: int
-    fields: list[str]
+type Row = tuple[int, list[str]]  # a line's number and fields
 
 
 def split_line(line: str, delimiter: str) -> list[str]:
@@ -101,9 +97,9 @@ def split_rows(lines: list[tuple[int, str]]) -> tuple[list[Row], list[str]]:
             for number, line in lines[position + 1 :]:
                 fields = split_line(line, delimiter)
                 if max(columns) < len(fields) <= len(names):
-                    rows.append(Row(number, [fields[column] for column in columns]))
+                    rows.append((number, [fields[column] for column in columns]))
                 elif len(names) == len(columns) or len(fields) == 1:  # a section, or an error
-                    rows.append(Row(number, split_fields(line)))
+                    rows.append((number, split_fields(line)))
                 else:
                     raise FileFormatError(
                         f"line {number} does not match the header; fix its columns"
@@ -111,7 +107,7 @@ def split_rows(lines: list[tuple[int, str]]) -> tuple[list[Row], list[str]]:
             return rows, [names[column] for column in columns]
         if header.startswith(":") or parse_rating(split_fields(header)) is not None:
             break
-    return [Row(number, split_fields(line)) for number, line in lines], []
+    return [(number, split_fields(line)) for number, line in lines], []
 
 
 def is_title(fields: list[str], later_words: set[str]) -> bool:
@@ -130,9 +126,9 @@ def parse_task(text: str) -> Task:
             warnings.warn(f"skipped line {number} as a comment: it starts with #", stacklevel=2)
     rows, columns = split_rows(lines)
     has_header = bool(columns)
-    is_pairs = 2 * sum(parse_rating(row.fields) is not None for row in rows) > sum(
-        len(row.fields) in (4, 5) and not row.fields[0].startswith(":") for row in rows
-    )
+    pair_count = sum(parse_rating(fields) is not None for _, fields in rows)
+    question_count = sum(len(fields) in (4, 5) and fields[0][:1] != ":" for _, fields in rows)
+    is_pairs = 2 * pair_count > question_count
     items: list[Sequence] = []
     sections, section = [], ""
     for position, (number, fields) in enumerate(rows):
@@ -148,7 +144,7 @@ def parse_task(text: str) -> Task:
         elif (
             not (items or has_header)
             and position < min(limits.MAX_TITLE_ROWS, len(rows) - 1)
-            and is_title(fields, {word for row in rows[position + 1 :] for word in row.fields[:2]})
+            and is_title(fields, {*row[:2] for _, row in rows[position + 1 :]})
         ):
             warnings.warn(f"skipped line {number} as a title or header", stacklevel=2)
         else:
