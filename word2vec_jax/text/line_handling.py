@@ -80,6 +80,4 @@ def join_lines_if_wrapped(chunks: Iterator[str], paragraphs: bool | str) -> Iter
 
 def split_texts(texts: Iterable[Iterator[str]], paragraphs: bool | str) -> Iterator[str]:
     """From the chunks of each text to pieces in which each line end stops a window."""
-    return align_to_words(
-        itertools.chain.from_iterable(join_lines_if_wrapped(t, paragraphs) for t in texts)
-    )
+    return align_to_words(*join_lines_if_wrapped(text, paragraphs) for text in texts)

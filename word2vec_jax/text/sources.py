@@ -47,33 +47,8 @@ def split_documents(documents: Iterable[str]) -> Iterator[str]:
         text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", " ") + "\n\n"
         if not text.isascii():  # a str may contain half of a surrogate pair
             text = text.encode(errors="replace").decode().replace("\ufeff", "")
-        yield from (
-            text[i : i + line_handling.PIECE_LENGTH]
-            for i in range(0, len(text), line_handling.PIECE_LENGTH)
-        )
-
-
-def read_chunks(
-    path: StrPath,
-    encoding: str,
-    errors: str,
-    field: str | None,
-    may_be_plain: bool,
-    counts: records.RecordCounts,
-) -> Iterator[str]:
-    with compression.open_input(path) as content:
-        text_format, field = detection.detect_corpus_format(content, encoding, field, may_be_plain)
-        text = decoding.decode_chunks(content.chunks, encoding, errors)
-        chunks = (chunk.replace("\ufeff", "") for chunk in text)
-        lines = decoding.generate_lines(chunks, limits.MAX_TEXT_LENGTH)
-        if text_format == "plain":
-            yield from itertools.chain(chunks, ["\n\n"])
-        elif text_format == "json":
-            yield from split_documents(
-                records.read_json_field(lines, field, content.suffix, counts)
-            )
-        else:
-            yield from split_documents(records.read_column(lines, field, content.suffix))
+        for start in range(0, len(text), line_handling.PIECE_LENGTH):
+            yield text[start : start + line_handling.PIECE_LENGTH]
 
 
 def read_corpus(
@@ -90,8 +65,21 @@ def read_corpus(
     # Beside files whose suffixes say that they have fields, the others may be plain text.
     may_be_plain = any(compression.get_content_suffix(f) in detection.RECORD_FORMATS for f in files)
     counts = records.RecordCounts()
-    options = encoding, encoding_errors, field, may_be_plain, counts
-    yield from line_handling.split_texts((read_chunks(f, *options) for f in files), paragraphs)
+
+    def read_file(path: StrPath) -> Iterator[str]:
+        with compression.open_input(path) as content:
+            kind, name = detection.detect_corpus_format(content, encoding, field, may_be_plain)
+            text = decoding.decode_chunks(content.chunks, encoding, encoding_errors)
+            chunks = (chunk.replace("\ufeff", "") for chunk in text)
+            lines, suffix = decoding.generate_lines(chunks, limits.MAX_TEXT_LENGTH), content.suffix
+            if kind == "plain":
+                yield from itertools.chain(chunks, ["\n\n"])
+            elif kind == "json":
+                yield from split_documents(records.read_json_field(lines, name, suffix, counts))
+            else:
+                yield from split_documents(records.read_column(lines, name, suffix))
+
+    yield from line_handling.split_texts(map(read_file, files), paragraphs)
     records.check_record_counts(counts, field or "text")
 
 
