@@ -21,22 +21,18 @@ def build_index(words: Iterable[str]) -> dict[str, int]:
     return {word: index for index, word in enumerate(words)}
 
 
-def list_spellings(word: str) -> list[str]:
-    """The word as typed, in lowercase and normalized; each in NFC and NFD, and as a phrase."""
-    cases = (word, word.lower(), spelling.normalize_word(word))
-    forms = [word] + [unicodedata.normalize(f, case) for case in cases for f in ("NFC", "NFD")]
-    return forms + ["_".join(form.split()) for form in forms if " " in form]
-
-
 def find_word_index(word: str, Word2Idx: Mapping[str, int], scan: bool = True) -> int | None:
     """The word's index or None. scan also searches for entries with ligatures and the like."""
     if isinstance(word, str) and word in Word2Idx:
         return Word2Idx[word]
     argument_checks.check_words([word, *itertools.islice(Word2Idx, 1)])  # space_of takes integers
-    for form in list_spellings(word):
+    normalized = spelling.normalize_word(word)
+    cases = (word, word.lower(), normalized)
+    forms = [word] + [unicodedata.normalize(f, case) for case in cases for f in ("NFC", "NFD")]
+    phrases = ["_".join(form.split()) for form in forms if " " in form]
+    for form in forms + phrases:
         if form in Word2Idx:
             return Word2Idx[form]
-    normalized = spelling.normalize_word(word)
     for other in itertools.filterfalse(str.isascii, Word2Idx if scan else ()):
         if spelling.may_have_variants(other) and spelling.normalize_word(other) == normalized:
             return Word2Idx[other]
