@@ -1,5 +1,6 @@
 """What the three trainers have in common, as commands."""
 
+import errno
 import gzip
 import json
 import os
@@ -364,6 +365,14 @@ def test_tokens_may_resemble_lists(trainer, run_command):
     corpus = write_file("a.txt", "[60,64,67] [62,65,69]\n" * 9)
     run_command(trainer, corpus, "--tokenized", "--epochs", 0, "--save", "m.npz")
     assert set(embeddings.load_vectors("m.npz")[0]) == {"[60,64,67]", "[62,65,69]"}
+
+
+@pytest.mark.parametrize(
+    "code, subject", [(errno.ENOSPC, "free space"), (errno.ENOENT, "name"), (errno.EACCES, "name")]
+)
+def test_a_system_error_says_what_to_check(code, subject):
+    message = command.format_error(OSError(code, "Failed", "a.txt"))
+    assert message == f"a.txt: Failed: check the {subject} and the permissions"
 
 
 def test_a_failed_allocation_in_jax_names_other_jobs_and_the_cpu():

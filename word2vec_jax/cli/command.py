@@ -29,14 +29,7 @@ PACKAGES = {  # what to install for each module that is imported at its first us
 JAX_MEMORY_ERROR = re.compile("RESOURCE_EXHAUSTED|Out of memory|CUDA_ERROR_OUT_OF_MEMORY")
 MEMORY_REMEDY = "use fewer words, fewer dimensions or a smaller batch"
 GPU_MEMORY_REMEDY = "On a GPU, first check nvidia-smi for other jobs, or set JAX_PLATFORMS=cpu"
-NAME_ERRORS = (
-    errno.ENOENT,
-    errno.ENOTDIR,
-    errno.EISDIR,
-    errno.ENAMETOOLONG,
-    errno.ELOOP,
-    errno.EINVAL,
-)
+SPACE_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def print_diagnostic(kind: str, message: object) -> None:
@@ -51,7 +44,7 @@ def format_error(error: Exception) -> str | None:
         return f"this needs a package that is not installed: pip install {PACKAGES[error.name]}"
     if isinstance(error, OSError) and error.errno:
         name = f"{error.filename}: " if error.filename else ""
-        subject = "name" if name and error.errno in NAME_ERRORS else "free space"
+        subject = "name" if name and error.errno not in SPACE_ERRORS else "free space"
         message = f"{name}{error.strerror}: check the {subject} and the permissions"
         return ", ".join([message, *getattr(error, "__notes__", [])])
     if isinstance(error, MemoryError):
