@@ -13,24 +13,19 @@ UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}
 MAX_SEGMENTED_LENGTH = 6  # mean characters in a word of those scripts; a clause has more
 
 
-def warn_of_unsegmented_text(words: list[str], counts: Mapping[str, int], is_error: bool) -> None:
-    """Warn, or raise InputError, if the first words are mostly clauses of an unspaced script."""
-    unspaced = [word for word in words if not word.isascii() and regex.search(UNSPACED, word)]
-    token_count = sum(counts[word] for word in unspaced)
-    length = sum(counts[word] * len(word) for word in unspaced)
-    if 2 * len(unspaced) > len(words) and length > MAX_SEGMENTED_LENGTH * token_count:
-        message = "the text's script is written without spaces: split it into words first"
-        if is_error:
-            raise InputError(message)
-        warnings.warn(message, stacklevel=2)
-
-
 def check_vocabulary(counts: Mapping[str, int], is_empty: bool, min_count: int) -> None:
     """Reject an empty vocabulary, with its likely cause. counts may be that of the first words."""
     if not counts:
         raise InputError("the text has no words: pass text that has letters or digits")
     words = list(itertools.islice(counts, 2000))
-    warn_of_unsegmented_text(words, counts, is_error=is_empty)
+    unspaced = [word for word in words if not word.isascii() and regex.search(UNSPACED, word)]
+    token_count = sum(counts[word] for word in unspaced)
+    length = sum(counts[word] * len(word) for word in unspaced)
+    if 2 * len(unspaced) > len(words) and length > MAX_SEGMENTED_LENGTH * token_count:
+        message = "the text's script is written without spaces: split it into words first"
+        if is_empty:
+            raise InputError(message)
+        warnings.warn(message, stacklevel=2)
     if is_empty:
         raise InputError(f"no word occurs {min_count} times: lower --min-count or use more text")
 
