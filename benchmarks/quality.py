@@ -1,11 +1,10 @@
-"""word2vec.py's quality beside gensim's, by corpus size, by setting, and on other kinds of corpus.
+"""word2vec.py's quality beside gensim's, by corpus size and by setting, and between two seeds.
 
 Usage: python -m benchmarks.quality CORPUS BOOK
 """
 
 import sys
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -41,30 +40,6 @@ def measure_overlap(corpus: Path, settings: Any) -> float:
     return float(np.mean([len(first[word] & second[word]) / 10 for word in first]))
 
 
-def measure_purity(corpus: Path, settings: Any) -> float:
-    """The fraction of ten neighbours in a word's own category, which is its name up to the x."""
-    neighbours = find_neighbours(corpus, settings, 0, slice(None))
-    pairs = [(word, other) for word, others in neighbours.items() for other in others]
-    return float(np.mean([word.split("x")[0] == other.split("x")[0] for word, other in pairs]))
-
-
-def make_baskets() -> str:
-    """20,000 lines of 2 to about 8 items. 70% of a line is from one of 100 categories of 30."""
-    rng, lines = np.random.default_rng(0), []
-    popularity = 1 / np.arange(1, 31) ** 0.8
-    for size in 2 + rng.poisson(2, 20_000):
-        categories = np.where(
-            rng.random(size) < 0.7, rng.integers(100), rng.integers(100, size=size)
-        )
-        items = rng.choice(30, size, p=popularity / popularity.sum())
-        lines.append(" ".join(map("{}x{}".format, categories, items, strict=True)))
-    return "\n".join(lines)
-
-
-def compare(name: str, measure: Callable, corpus: Path, flags: str, settings: dict) -> None:
-    timing.print_row(name, f"{measure(corpus, flags):.3f}", f"{measure(corpus, settings):.3f}")
-
-
 def main(source: str, book: str) -> None:
     timing.print_header("Ours / gensim's", *(measures.NAMES[index] for index in MEASURES))
     with tempfile.TemporaryDirectory() as directory:
@@ -81,9 +56,8 @@ def main(source: str, book: str) -> None:
                 )
         timing.print_header("Corpus and measure", "word2vec.py", "gensim, sg=1")
         corpora.write_corpus(corpora.read_prefix(book, -1), path)
-        compare("Book: agreement of two seeds", measure_overlap, path, "", {"sg": 1})
-        corpora.write_corpus(make_baskets(), path)
-        compare("Baskets: neighbours in the category", measure_purity, path, "", {"sg": 1})
+        overlaps = (f"{measure_overlap(path, settings):.3f}" for settings in ("", {"sg": 1}))
+        timing.print_row("Book: agreement of two seeds", *overlaps)
 
 
 if __name__ == "__main__":

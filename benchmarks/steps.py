@@ -17,6 +17,7 @@ import cbow
 import dataprocessing
 import word2vec
 from benchmarks import timing
+from word2vec_jax.engine import tuning
 from word2vec_jax.schemas import CbowData
 
 Tables = tuple[Array, Array]
@@ -52,7 +53,7 @@ def run_negative_step(tables: Tables, batch: dict[str, Array]) -> tuple[Tables, 
 def measure_scan_rate(step: Any, data: CbowData, steps: int) -> float:
     rng, V = np.random.default_rng(0), len(data["counts"])
     rows = rng.integers(len(data["centers"]), size=(steps, 128))
-    weights = data["counts"] ** word2vec.DEFAULTS["noise_exponent"]
+    weights = data["counts"] ** tuning.NOISE_EXPONENT
     noise = rng.choice(V, (steps, 128, 5), p=weights / weights.sum())
     batches = {"context": data["contexts"][rows], "center": data["centers"][rows], "noise": noise}
     tables = tuple(rng.uniform(-0.005, 0.005, (2, V, 100)).astype(np.float32))
