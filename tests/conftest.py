@@ -17,7 +17,7 @@ import pytest
 import dataprocessing
 import embeddings
 from word2vec_jax import parallel
-from word2vec_jax.engine import planning
+from word2vec_jax.engine import tuning
 lazy from word2vec_jax.engine import stepping  # JAX reads the environment when it is loaded
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -187,8 +187,8 @@ def use_each_task_count(request, monkeypatch):
     monkeypatch.setattr(stepping.Stepper, "run_step", record_step)
     monkeypatch.setattr(parallel, "count_cores", lambda: request.param)
     if request.param > 1:
-        monkeypatch.setattr(planning, "PART_TOKENS", 4)
-        monkeypatch.setattr(planning, "GROUP_TOKENS", 32)
+        monkeypatch.setattr(tuning, "PART_TOKENS", 4)
+        monkeypatch.setattr(tuning, "GROUP_TOKENS", 32)
     yield
     assert task_counts and (min(task_counts) > 1) == (request.param > 1)
 

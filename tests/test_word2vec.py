@@ -15,8 +15,9 @@ from conftest import LOSSES, MODELS, ROOT, SAMPLE, ignore_epoch, write_file, wri
 import embeddings
 import explore
 import word2vec
+from benchmarks import planted
 from word2vec_jax import device, limits
-from word2vec_jax.engine import batching, planning, stepping
+from word2vec_jax.engine import batching, planning, tuning
 from word2vec_jax.errors import InputError
 
 combinations = pytest.mark.parametrize("model, loss", list(itertools.product(MODELS, LOSSES)))
@@ -39,7 +40,7 @@ def measure_purity(model, top=9):
 @combinations
 @pytest.mark.usefixtures("use_each_task_count")
 def test_planted_topics_are_learned_saved_and_predicted(model, loss, run_command, monkeypatch):
-    monkeypatch.setattr(stepping, "TOP_NODES", 4)  # so that both parts of the tree are used
+    monkeypatch.setattr(tuning, "TOP_NODES", 4)  # so that both parts of the tree are used
     flags = ["--model", model, "--loss", loss, "--dim", 16, "--epochs", 20, "--save", "m.npz"]
     run_command(word2vec, write_topics(), *flags)
     space, losses = explore.load("m.npz"), np.load("m.npz")["losses"]
@@ -55,27 +56,36 @@ def test_planted_topics_are_learned_saved_and_predicted(model, loss, run_command
     assert sorted(os.listdir()) == ["m.npz", "topics.txt"]
 
 
-def compute_untrained_loss(negative):
-    positive_probability = 1 / (1 + negative * np.exp(0.8))  # at a dot product of 0
+def compute_untrained_loss(negative, V):
+    positive_probability = 1 / (1 + negative * (V / 10) ** 0.1)  # at a dot product of 0
     return -np.log(positive_probability) - negative * np.log(1 - positive_probability)
 
 
 @pytest.mark.parametrize("negative", [1, 5, 50])
 def test_the_loss_of_a_model_that_cannot_move_is_that_of_the_offset(negative):
     model = train(write_topics(), epochs=2, lr=1e-20, dim=16, negative=negative)
-    assert model["losses"] == pytest.approx([compute_untrained_loss(negative)] * 2, rel=1e-5)
+    assert model["losses"] == pytest.approx([compute_untrained_loss(negative, 40)] * 2, rel=1e-5)
 
 
-def test_short_baskets_give_their_planted_categories():
-    rng = np.random.default_rng(0)
-    baskets = [
-        [
-            f"{n % 30 if rng.random() < 0.7 else rng.integers(30)}-{rng.integers(10)}"
-            for _ in range(2 + n % 7)
-        ]
-        for n in range(3000)
-    ]
-    assert measure_purity(train(baskets)) > 0.95
+@pytest.mark.parametrize(
+    "case, model, loss",
+    [
+        ((200, 4, 0.3, 0, 30_000), "skipgram", "negative"),
+        ((200, 6, 0.7, 0, 100_000), "skipgram", "negative"),
+        ((200, 6, 0.7, 0, 100_000), "cbow", "negative"),
+        ((20, 20, 0.7, 1, 20_000), "skipgram", "negative"),
+        ((100, 2, 0.4, 1, 50_000), "cbow", "negative"),
+        ((100, 20, 0.7, 0, 20_000), "skipgram", "hierarchical"),
+        ((100, 20, 0.7, 0, 20_000), "cbow", "hierarchical"),
+    ],
+    ids=str,
+)
+def test_the_defaults_find_the_groups_that_counts_find(case, model, loss):
+    lines = planted.generate_lines(planted.Case(*case), np.random.default_rng(0))
+    with word2vec.read(lines.astype(str).tolist()) as data:
+        expected = planted.measure_counts(lines, np.array(list(data["Word2Idx"]), int), window=5)
+        purity, unrelated_cosine = planted.measure_model(data, model=model, loss=loss, dim=32)
+    assert expected > 0.8 and purity > 0.9 * expected and unrelated_cosine < 0.6
 
 
 def generate_walks(line_count):
@@ -99,12 +109,13 @@ def test_a_tiny_vocabulary_never_exceeds_the_untrained_loss(settings):
 def test_large_steps_over_a_tiny_vocabulary_never_exceed_the_untrained_loss(
     window, negative, monkeypatch
 ):
-    monkeypatch.setattr(planning, "MIN_RUN_STEPS", 1)
-    monkeypatch.setitem(planning.GROWTH_TOKENS, "negative", 1)
+    monkeypatch.setattr(tuning, "MIN_RUN_STEPS", 1)
     with word2vec.read(generate_walks(10_000), window=window) as data:
         options = dict(sample=0, epochs=3, negative=negative)
         model = word2vec.train(data, report=ignore_epoch, **options)
-    assert max(model["losses"]) < compute_untrained_loss(negative) and measure_purity(model) == 1
+    assert (
+        max(model["losses"]) < compute_untrained_loss(negative, 30) and measure_purity(model) == 1
+    )
 
 
 def test_two_words_are_enough_to_train():
@@ -133,9 +144,8 @@ def test_the_gpu_step_trains_the_same_model_as_the_cpu_step(model, loss, monkeyp
 def test_neither_the_core_count_nor_jax_enable_x64_changes_the_result(flags, core_counts):
     ids = np.random.default_rng(0).zipf(1.1, (15_000, 20)) % 5000
     corpus = write_file("text.txt", "\n".join(" ".join(row) for row in ids.astype(str)))
-    code = (  # only MIN_EPOCH_STEPS limits the step size, and a low task_count is an error
-        "import os, word2vec; word2vec.planning.MIN_RUN_STEPS = 1\n"
-        "word2vec.planning.GROWTH_TOKENS = {'negative': 1, 'hierarchical': 1}\n"
+    code = (  # the steps have their full size, and a low task_count is an error
+        "import os, word2vec; word2vec.tuning.MIN_RUN_STEPS = 1\n"
         "Stepper = word2vec.stepping.Stepper; run_step = Stepper.run_step\n"
         "def check_step(stepper, parts, lr):\n"
         "    assert stepper.task_count > min(os.process_cpu_count(), 8) * 0.7\n"
@@ -194,11 +204,18 @@ def test_new_text_is_split_in_the_way_that_fits_a_model_of_token_lists(tokens, t
     assert train([text] * 5, init_from="m.npz", epochs=0)["words"] == tokens.split()
 
 
+def test_punctuation_phrases_and_a_few_odd_tokens_do_not_make_token_lists_raw():
+    lists = [["new", "york", f"w{n % 20}", ","] for n in range(200)] + [
+        ["<UNK>", f"w{n}"] for n in range(5)
+    ]
+    with word2vec.read(lists, phrases=1) as data:
+        assert {"new_york", "<UNK>"} < data["Word2Idx"].keys() and not data["tokenized"]
+
+
 def test_item_ids_can_be_added_to_a_model_of_plain_numbers():
     embeddings.save("m.npz", train([["11", "12"]] * 5, epochs=0))
-    for corpus, tokenized in (([["11", "A-1"]] * 5, None), (["11 A-1"] * 5, True)):
-        with word2vec.read(corpus, tokenized=tokenized, init_from="m.npz") as data:
-            assert data["tokenized"] and list(data["Word2Idx"]) == ["11", "12", "A-1"]
+    with word2vec.read(["11 A-1"] * 5, tokenized=True, init_from="m.npz") as data:
+        assert data["tokenized"] and list(data["Word2Idx"]) == ["11", "12", "A-1"]
 
 
 def test_a_trained_model_has_writable_arrays():
@@ -210,7 +227,10 @@ def test_a_model_of_format_1_can_be_trained_further():
     path = ROOT / "tests/format-1/word2vec-negative.npz"
     model = train([["c", "d", "x"]] * 200, init_from=path)
     assert model["words"] == [*word2vec.load(path)["words"], "x"]
-    assert word2vec.predict(model, "a")[0][0] == "b" and model["offset"] == 0
+    index = model["Word2Idx"]["a"]  # which the new text lacks
+    assert np.array_equal(model["vectors"][index], word2vec.load(path)["vectors"][index])
+    probabilities = dict(word2vec.predict(model, "a", top=6))
+    assert max("abcde", key=probabilities.get) == "b" and model["offset"] == 0
 
 
 @pytest.mark.parametrize(
@@ -291,7 +311,7 @@ def test_an_epoch_that_subsampling_empties_keeps_the_loss(monkeypatch):
         batching, "generate_steps", lambda *a: generate_steps(*a) if a[3] == 2 else []
     )
     first, second, third = train(write_topics(), dim=4, epochs=3)["losses"]
-    assert first == pytest.approx(compute_untrained_loss(5)) and first > second == third
+    assert first == pytest.approx(compute_untrained_loss(5, 40)) and first > second == third
     with pytest.raises(InputError, match="no training pairs"):
         train("topics.txt", dim=4, epochs=1)
 
@@ -303,7 +323,7 @@ def test_a_wide_window_over_few_words_does_not_diverge(negative):
     with word2vec.read(lines, window=100) as data:
         options = dict(sample=0, epochs=5, dim=32, negative=negative)
         model = word2vec.train(data, report=ignore_epoch, **options)
-    assert model["losses"][-1] < np.log(1 + negative * np.exp(0.8))  # below the untrained loss
+    assert model["losses"][-1] < np.log(1 + negative * 5**0.1)  # below the untrained loss
     assert measure_purity(model) > 0.9
 
 
@@ -312,7 +332,7 @@ def test_epoch_losses_stay_below_the_untrained_loss_with_100_noise_words(model):
     weights = 1 / np.arange(1, 20_001)
     ids = np.random.default_rng(0).choice(20_000, (20_000, 20), p=weights / weights.sum())
     result = train(ids.astype(str).tolist(), model=model, negative=100, epochs=2, sample=0)
-    assert max(result["losses"]) < compute_untrained_loss(100)
+    assert max(result["losses"]) < compute_untrained_loss(100, len(result["words"]))
 
 
 def test_a_corpus_without_pairs_is_rejected_before_training(run_failing, monkeypatch):

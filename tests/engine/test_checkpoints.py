@@ -5,7 +5,6 @@ import os
 import shutil
 import subprocess
 import sys
-from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -21,7 +20,7 @@ from conftest import (
 )
 
 import word2vec
-from word2vec_jax.engine import batching, migration, planning
+from word2vec_jax.engine import batching, planning
 from word2vec_jax.formats import atomic_write, vector_files
 
 FLAGS = ["--dim", 16, "--epochs", 4]
@@ -37,7 +36,7 @@ def interrupt_command(run_command, monkeypatch):
 
     def interrupt_command(*arguments):
         with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-            patch.setattr(word2vec, "train", partial(word2vec.train, report=interrupt))
+            patch.setattr(word2vec.reports, "print_epoch", interrupt)
             run_command(word2vec, *arguments)
 
     return interrupt_command
@@ -69,19 +68,11 @@ def test_omitted_settings_come_from_the_checkpoint(run_command, interrupt_comman
     assert Path("m.npz").read_bytes() == Path("expected.npz").read_bytes()
 
 
-def test_a_resumed_command_reads_the_settings_once(run_command, interrupt_command, monkeypatch):
-    interrupt_command(write_topics(), *FLAGS, "--save", "m.npz")
-    calls, migrate = [], migration.migrate_settings
-    monkeypatch.setattr(migration, "migrate_settings", lambda s: calls.append(s) or migrate(s))
-    run_command(word2vec, "topics.txt", "--resume", "--save", "m.npz")
-    assert len(calls) == 1
-
-
 def test_a_second_run_is_rejected_and_a_killed_one_resumes(run_command, capsys):
     flags = [write_topics(), "--dim", 16, "--epochs", 5, "--save"]
     code = (  # it waits for input after its second epoch
-        "import functools, word2vec; report = lambda epoch, _: epoch == 2 and input('Paused\\n'); "
-        "word2vec.train = functools.partial(word2vec.train, report=report); word2vec.main()"
+        "import word2vec; report = lambda epoch, _: epoch == 2 and input('Paused\\n'); "
+        "word2vec.reports.print_epoch = report; word2vec.main()"
     )
     with subprocess.Popen(
         [sys.executable, "-c", code, *map(str, flags), "killed.bin"],

@@ -16,7 +16,7 @@ from scipy.stats import chisquare
 import dataprocessing
 import explore
 import word2vec
-from word2vec_jax.engine import batching, id_file, phrases, planning, prediction, word_ids
+from word2vec_jax.engine import batching, id_file, phrases, planning, prediction, tuning, word_ids
 from word2vec_jax.engine.types import Config, StepShape
 from word2vec_jax.errors import InputError
 from word2vec_jax.formats import compression
@@ -204,7 +204,7 @@ def test_an_epoch_trains_every_token_and_no_pair_crosses_a_line_end(lengths, mon
 
 def test_subsampling_follows_its_formula():
     with word2vec.read(["a " * 90 + "b " * 9 + "c"] * 400) as data:
-        keep = planning.get_keep_probabilities(data["counts"], sample=0.009)
+        keep = tuning.get_keep_probabilities(data["counts"], sample=0.009)
         ids, lines, *_ = generate_steps(data, sample=0.009)
     assert keep == pytest.approx([0.1 + 0.01, 0.1**0.5 + 0.1, 1])
     kept = ids[..., 1:][lines[..., 1:] >= 0]  # a row's first token is also the last of another

@@ -1,6 +1,7 @@
 """Checkpoints and models that earlier releases saved."""
 
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,9 +9,8 @@ from conftest import LOSSES, ROOT, write_file
 
 import embeddings
 import word2vec
-from word2vec_jax.engine import migration
+from word2vec_jax.engine import checkpoints, migration
 from word2vec_jax.engine.stepping import Stepper
-from word2vec_jax.text import sources
 
 FIXTURES = ROOT / "tests/format-1"
 CORPUS = FIXTURES / "checkpoint-corpus.txt"  # it has words that are spelled differently today
@@ -70,17 +70,37 @@ def test_a_checkpoint_of_0_2_0_ends_near_the_model_that_0_2_0_saved(run_command)
     assert word2vec.predict(expected, "New York _")[0][0][0] in "an"
 
 
-def test_the_accumulators_of_0_1_0_are_raised_to_those_of_a_new_run():
+def test_the_top_nodes_of_0_1_0_join_the_other_outputs():
     archive = {"outputs_moved": np.array([1.0, 1, 9]), "top_moved": np.array([7.0])}
-    assert migration.migrate_array(archive, "outputs_moved", np.full(3, 4.0)).tolist() == [7, 4, 9]
+    assert migration.migrate_array(archive, "outputs_moved").tolist() == [7, 1, 9]
 
 
 def test_a_checkpoint_of_0_2_0_still_reads_tables_and_wrapped_lines_as_they_are():
-    settings = migration.migrate_settings({"normalize": True, "field": "", "paragraphs": False})
-    corpus = [write_file("a.csv", "id,text\n1,a"), write_file("b.jsonl", '{"text": "b"}')]
-    lines = sources.read_lines(corpus, field=settings["field"], paragraphs=settings["paragraphs"])
-    assert list(filter(None, lines)) == ["id,text", "1,a", "b"]
-    assert migration.migrate_settings({})["paragraphs"] is False
+    arrays = dict(np.load(FIXTURES / "phrases.npz.checkpoint"))
+    np.savez("c.npz", **arrays | {"field": "", "phrases": 0, "min_count": 1})
+    corpus = [write_file("a.csv", "id,text\nx,y"), write_file("b.jsonl", '{"text": "b c"}')]
+    with word2vec.read(map(Path, corpus), checkpoint="c.npz") as data:
+        assert list(data["Word2Idx"]) == ["id", "text", "x", "y", "b", "c"]
+        assert data["settings"].paragraphs is False
+
+
+def test_a_checkpoint_of_0_3_0_resumes_with_its_command_and_an_equivalent_decay(run_command):
+    """It contains 15 of 16 epochs."""
+    shutil.copy(FIXTURES / "wide-window.npz.checkpoint", "m.npz.checkpoint")
+    assert checkpoints.load_checkpoint("m.npz.checkpoint").settings["weight_decay"] == 0.125
+    run_command(
+        word2vec, CORPUS, "--window", 11, "--weight-decay", 0.25, "--resume", "--save", "m.npz"
+    )
+    model, expected = word2vec.load("m.npz"), word2vec.load(FIXTURES / "word2vec-wide-window.npz")
+    assert model["losses"] == pytest.approx(expected["losses"], rel=0.02)
+    np.testing.assert_allclose(model["vectors"], expected["vectors"], atol=0.1)
+
+
+def test_a_checkpoint_of_a_newer_revision_is_rejected_and_kept(run_failing):
+    arrays = dict(np.load(FIXTURES / "wide-window.npz.checkpoint"))
+    with open("m.npz.checkpoint", "wb") as file:
+        np.savez(file, **arrays | {"revision": migration.REVISION + 1})
+    assert "upgrade word2vec-jax" in run_failing(word2vec, CORPUS, "--resume", "--save", "m.npz")
 
 
 def test_a_model_without_a_noise_exponent_predicts_with_three_quarters():

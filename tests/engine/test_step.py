@@ -11,12 +11,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from word2vec_jax import device, parallel
-from word2vec_jax.engine import adagrad, huffman, losses, prediction, stepping
+from word2vec_jax.engine import adagrad, huffman, losses, prediction, stepping, tuning
 from word2vec_jax.engine.types import Batch, Config, Plan, StepShape, Table
 
 combinations = pytest.mark.parametrize("model, loss", list(itertools.product(MODELS, LOSSES)))
 LINES = np.array([[0, 0, 0, 0, 0], [0, 0, 1, 2, 2], [-1, -1, 5, 5, 5], [7, 7, 7, 8, -1]], np.int32)
-IN_EXAMPLE = np.array([[1, 1, 1, 1, 1], [1, 1, 0, 1, 1], [0, 0, 1, 1, 1], [1, 1, 1, 0, 0]], bool)
+PAIR_WEIGHTS = np.array(  # each token's sum at window=2, where the weights are 1 and 0.5
+    [[1.5, 2.5, 3, 2.5, 1.5], [1, 1, 0, 1, 1], [0, 0, 1.5, 2, 1.5], [1.5, 2, 1.5, 0, 0]]
+)
 
 
 def find_path(word, children, node=0):
@@ -66,11 +68,14 @@ def create_stepper(tables, model, offset, weight_decay, children=None):
     return stepping.Stepper(tables, 2, config, plan)
 
 
-def count_uses(batch, children):
-    """How often each input vector, then each output vector, gets weight decay."""
-    words = batch.ids.reshape(4, 5)[IN_EXAMPLE].tolist()
-    outputs = words + batch.noise.ravel().tolist() if children is None else []
-    return np.bincount(words + [7 + row for row in outputs], minlength=14 - (children is not None))
+def count_uses(batch, model, children):
+    """The weighted uses of each input vector, then of each output vector, for weight decay."""
+    weights = PAIR_WEIGHTS / 5 if model == "skipgram" else 1.0 * (PAIR_WEIGHTS > 0)
+    inputs = np.bincount(batch.ids.ravel(), weights.ravel(), 7)
+    if children is not None:
+        return np.append(inputs, np.zeros(6))
+    noise_weights = weights.reshape(2, 10).mean(axis=1).repeat(4)
+    return np.append(inputs, inputs + np.bincount(batch.noise.ravel(), noise_weights, 7))
 
 
 @combinations
@@ -80,14 +85,14 @@ def test_a_step_descends_the_pairwise_loss_with_offset_and_weight_decay(
 ):
     monkeypatch.setattr(device, "is_gpu", lambda: step == "gpu")
     monkeypatch.setattr(parallel, "count_cores", lambda: core_count)
-    monkeypatch.setattr(stepping, "TOP_NODES", 2)
+    monkeypatch.setattr(tuning, "TOP_NODES", 2)
     rng, children, offset = np.random.default_rng(0), None, 1.3
     if loss == "hierarchical":
         children, offset = huffman.build_tree(np.array([30, 9, 8, 4, 2, 1, 1]), np.arange(7)), 0.0
     ids, noise = (rng.integers(7, size=size, dtype=np.int32) for size in [(2, 2, 2, 5), (2, 2, 4)])
     parts = [Batch(ids[part], LINES.reshape(2, 2, 5), noise[part]) for part in (0, 1)]
     rows = np.float32(rng.normal(size=(14 - (children is not None), 3))).astype(float)
-    use_counts = sum(count_uses(part, children) for part in parts)
+    use_counts = sum(count_uses(part, model, children) for part in parts)
 
     def compute_sums():
         arguments = model, children, offset
@@ -121,9 +126,9 @@ def test_a_row_used_once_adds_the_mean_square_of_its_gradient_before_it_moves(mo
     new_rows, accumulators = map(np.concatenate, zip(*stepper.get_tables(), strict=True))
     expected = 2 + (gradient**2).mean(axis=1)
     np.testing.assert_allclose(accumulators, expected, rtol=1e-4)
-    np.testing.assert_allclose(
-        new_rows, rows - 0.7 * gradient / expected[:, None] ** 0.5, atol=1e-4
-    )
+    mean_use = PAIR_WEIGHTS.mean() / 5 if model == "skipgram" else (PAIR_WEIGHTS > 0).mean()
+    rates = 0.7 / (expected[:, None] + 3 * mean_use**2) ** 0.5  # with the damping of one use
+    np.testing.assert_allclose(new_rows, rows - rates * gradient, atol=1e-4)
 
 
 @pytest.mark.parametrize("scales", [None, np.float32([3, 1, 0.5])])
@@ -132,7 +137,7 @@ def test_adagrad_adds_up_the_changes_and_squares_of_a_repeated_row(scales):
     gradient = losses.make_gradient(np.array([2, 0, 2]), rows, scales)
     table = jax.device_put(Table(np.zeros((3, 2)), np.array([9.0, 1, 16])))
     step_counts = jax.numpy.array([0.1, 1, 2])
-    changes = adagrad.compute_change(gradient, table.accumulators, step_counts, 0.5)
+    changes = adagrad.compute_change(gradient, table.accumulators, step_counts, 0, 0.5)
     tasks = [[[jax.tree.map(lambda array: array[None], change)]] for change in changes]
     updated = Table(*map(adagrad.apply_changes, table, tasks, strict=True))
     np.testing.assert_allclose(updated.accumulators, [9 + 16, 1, 16 + 9 + 25], rtol=1e-6)

@@ -14,16 +14,18 @@ from word2vec_jax.engine.losses import Gradient
 
 
 def compute_change(
-    gradient: Gradient, accumulators: Array, step_counts: Array, lr: Array
+    gradient: Gradient, accumulators: Array, step_counts: Array, damping: Array, lr: Array
 ) -> tuple[Gradient, Gradient]:
     """Return what to add to a table's rows, and to its accumulators.
 
     These are -lr * gradient / sqrt(accumulator + this step's squares), and its own mean square.
     Other cores compute the row's other uses, so their squares are estimated from its step_counts.
+    All those uses move the row at once, which the damping term bounds.
     """
     ids, rows, scales = gradient
     squares = (rows * rows).mean(axis=1, keepdims=True) * (1 if scales is None else scales**2)
-    step_squares = jnp.maximum(losses.gather(step_counts, ids), 1) * squares
+    uses = losses.gather(step_counts, ids)
+    step_squares = jnp.maximum(uses, 1) * squares + damping * uses**2
     rates = -lr * jax.lax.rsqrt(losses.gather(accumulators, ids) + step_squares)
     if scales is None:
         return Gradient(ids, rates * rows), Gradient(ids, squares)

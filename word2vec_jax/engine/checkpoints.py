@@ -3,40 +3,38 @@
 import itertools
 import os
 import warnings
-from dataclasses import asdict, fields
+from dataclasses import asdict
 
 from word2vec_jax import limits
 from word2vec_jax.engine import migration
 from word2vec_jax.engine.types import Checkpoint, Config, ReadSettings, Table, Word2VecData
-from word2vec_jax.errors import FileFormatError, InputError
+from word2vec_jax.errors import FileFormatError
 from word2vec_jax.formats import atomic_write, compression, npz
 from word2vec_jax.schemas import StrPath
 
 TABLE_KEYS = ("vectors", "vectors_moved", "outputs", "outputs_moved")  # _moved: the accumulators
-REQUIRED_KEYS = {"digest", "losses", *(field.name for field in fields(Config))} - {"lr_scale"}
-SETTING_KEYS = {"lr_scale", "revision", *REQUIRED_KEYS, *ReadSettings.__annotations__}
+REQUIRED_KEYS = {"digest", "losses", "model", "loss", "epochs", "dim", "lr", "window"}
+SETTING_KEYS = {*REQUIRED_KEYS, *Config.__annotations__, *ReadSettings.__annotations__}
 
 
-def load_checkpoint(source: StrPath | Checkpoint | None) -> Checkpoint | None:
-    """Read the settings in a checkpoint file, if it exists, unless they are read already."""
-    if source is None or isinstance(source, Checkpoint):
-        return source
-    if not os.path.exists(source):
-        return Checkpoint(source, {})
-    with compression.open_input(source) as content, npz.open_archive(content) as archive:
-        settings = migration.migrate_settings(npz.read_arrays(archive, SETTING_KEYS))
-    if not settings.keys() >= REQUIRED_KEYS:
-        raise InputError(f"{source} is not a checkpoint: delete or rename it to start over")
-    return Checkpoint(source, settings)
+def load_checkpoint(path: StrPath) -> Checkpoint:
+    """Read the settings in a checkpoint file, if it exists."""
+    if not os.path.exists(path):
+        return Checkpoint(path, {})
+    with compression.open_input(path) as content, npz.open_archive(content) as archive:
+        settings = npz.read_arrays(archive, sorted(SETTING_KEYS | migration.KEYS))
+        if not settings.keys() >= REQUIRED_KEYS:
+            raise FileFormatError("it is not a checkpoint; delete or rename it to start over")
+        return Checkpoint(path, migration.migrate_settings(settings))
 
 
-def restore_tables(checkpoint: Checkpoint | None, tables: list[Table]) -> list[float]:
+def restore_tables(checkpoint: Checkpoint, tables: list[Table]) -> list[float]:
     """Overwrite the tables with any that the checkpoint has. Returns its epochs' losses."""
-    if not (checkpoint and checkpoint.settings):
+    if not checkpoint.settings:
         return []
     with compression.open_input(checkpoint.path) as content, npz.open_archive(content) as archive:
         for name, array in zip(TABLE_KEYS, itertools.chain(*tables), strict=True):
-            saved_array = migration.migrate_array(archive, name, array)
+            saved_array = migration.migrate_array(archive, name)
             if saved_array.shape != array.shape or not limits.is_finite(saved_array):
                 raise FileFormatError(
                     f"{name} is not a finite array of shape {array.shape}; delete it to start over"
@@ -53,10 +51,11 @@ def save_checkpoint(
     losses: list[float],
 ) -> None:
     """A failure is only a warning, since the model itself may still be saved."""
-    settings = asdict(data["settings"]) | asdict(config) | {"digest": data["digest"]}
+    settings = checkpoint.settings | asdict(data["settings"]) | asdict(config)
+    settings |= {"digest": data["digest"], "revision": migration.REVISION}
     arrays = dict(zip(TABLE_KEYS, itertools.chain(*tables), strict=True), losses=losses)
     try:
         with atomic_write.open_atomic(checkpoint.path) as file:
-            npz.write_arrays(file, settings | arrays | {"revision": migration.REVISION})
+            npz.write_arrays(file, settings | arrays)
     except OSError as error:
         warnings.warn(f"{checkpoint.path}: {error.strerror}; continuing without it", stacklevel=2)

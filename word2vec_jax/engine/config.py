@@ -1,25 +1,27 @@
 """Merge word2vec's settings: defaults, then the initial model, the checkpoint and the arguments."""
 
 import os
-from collections.abc import Callable, Mapping
-from dataclasses import asdict, fields
+from collections.abc import Mapping
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
 from word2vec_jax import argument_checks, limits
-from word2vec_jax.engine import migration
+from word2vec_jax.engine import migration, prediction, tuning
 from word2vec_jax.engine.types import Checkpoint, Config, ReadSettings, Word2VecData
 from word2vec_jax.errors import InputError
-from word2vec_jax.schemas import StrPath, Word2VecModel
+from word2vec_jax.schemas import Word2VecModel
 
 type Settings = Mapping[str, Any]
 
 FIXED_BY_MODEL = ("model", "loss", "dim")
 INHERITED = ("tokenized", "window", "negative", "noise_exponent")
-NOT_ARGUMENTS = {"normalize", "offset", "noise_exponent", "lr_scale"}
-READ_OPTIONS = ReadSettings.__annotations__.keys() - NOT_ARGUMENTS
-TRAIN_OPTIONS = Config.__annotations__.keys() - NOT_ARGUMENTS
+NOT_ARGUMENTS = {"normalize", "offset", "noise_exponent"}
+
+
+def select_options(flags: Settings, settings_type: type) -> Settings:
+    return {name: value for name, value in flags.items() if name in settings_type.__annotations__}
 
 
 def get_model_settings(model: Word2VecModel | None) -> Settings:
@@ -33,16 +35,16 @@ def merge_settings(
     settings_type: type,
     defaults: Settings,
     model: Word2VecModel | None,
-    checkpoint: Checkpoint | None,
+    checkpoint: Checkpoint,
     arguments: Settings,
 ) -> dict[str, Any]:
     """Return those fields of settings_type that have a value. An argument of None is omitted."""
-    names = {field.name for field in fields(settings_type)}
+    names = settings_type.__annotations__.keys()
     if unknown := arguments.keys() - (names - NOT_ARGUMENTS):
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     limits.check_options(arguments)
     model_settings = get_model_settings(model)
-    layers = defaults, model_settings, checkpoint.settings if checkpoint else {}, arguments
+    layers = defaults, model_settings, checkpoint.settings, arguments
     merged = {
         name: value
         for layer in layers
@@ -59,27 +61,20 @@ def merge_settings(
 
 
 def resolve_read_settings(
-    defaults: Settings,
-    checkpoint: Checkpoint | None,
-    arguments: Settings,
-    load_model: Callable[[StrPath], Word2VecModel],
+    defaults: Settings, checkpoint: Checkpoint, arguments: Settings
 ) -> tuple[ReadSettings, Word2VecModel | None]:
     """Return the settings of word2vec.read, and the initial model that they name."""
-    path = arguments.get("init_from") or (checkpoint and checkpoint.settings.get("init_from"))
-    model = load_model(path) if path else None
+    path = arguments.get("init_from") or checkpoint.settings.get("init_from")
+    model = prediction.load_model(path) if path else None
     arguments = {**arguments, "init_from": os.path.abspath(path) if path else None}
     merged = merge_settings(ReadSettings, defaults, model, checkpoint, arguments)
     return ReadSettings(**merged), model
 
 
 def resolve_config(
-    defaults: Settings,
-    checkpoint: Checkpoint | None,
-    arguments: Settings,
-    data: Word2VecData,
-    choose_defaults: Callable[[Word2VecData, Settings], Settings],
+    defaults: Settings, checkpoint: Checkpoint, arguments: Settings, data: Word2VecData
 ) -> Config:
-    """Return the settings of word2vec.train. choose_defaults supplies those that need the data."""
+    """Return the settings of word2vec.train."""
     expected = "data, as in: with word2vec.read(corpus) as data"
     argument_checks.check_keys(data, ("file", "digest"), expected)
     if data["file"].closed:
@@ -87,16 +82,15 @@ def resolve_config(
             "the corpus is closed: call train inside `with word2vec.read(...) as data`"
         )
     model = data["initial_model"]
+    arguments = migration.migrate_options(arguments, checkpoint.settings)
     merged = merge_settings(Config, defaults, model, checkpoint, arguments)
-    chosen = dict(choose_defaults(data, merged))
-    if merged["loss"] == "hierarchical":
-        chosen["offset"] = 0.0
-    elif model:  # its scores were learned with its own offset
+    chosen = tuning.choose_defaults(data, merged)
+    if model and merged["loss"] == "negative":  # its scores were learned with its own offset
         ratio = merged["negative"] / get_model_settings(model)["negative"]
         chosen["offset"] = float(model.get("offset", 0) + np.log(ratio))
     config = Config(**chosen | merged)
     check_vocabulary_size(data, config)
-    if checkpoint and checkpoint.settings:
+    if checkpoint.settings:
         check_same_run(checkpoint, data, config)
     return config
 

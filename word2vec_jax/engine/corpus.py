@@ -22,6 +22,7 @@ from word2vec_jax.schemas import Corpus, StrPath, Word2VecModel
 from word2vec_jax.text import line_handling, sources, spelling, vocabulary
 
 FULL_DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+MAX_RAW_FRACTION = 0.02  # of the tokens; a few such as <unk> do not make token lists raw
 
 
 def classify_sentence(sentence: Any) -> str:
@@ -50,7 +51,10 @@ def encode_corpus(corpus: Any, ids: WordIds, settings: ReadSettings) -> Iterator
             yield from word_ids.encode_token_lists(ids, group)
         elif kind == "path":
             options = settings.encoding, settings.encoding_errors, settings.field
-            yield from encode(sources.read_corpus(list(group), *options, settings.paragraphs))
+            read: Any = (
+                migration.read_corpus if settings.field == migration.FIELD else sources.read_corpus
+            )
+            yield from encode(read(list(group), *options, settings.paragraphs))
         else:
             texts = [sources.split_documents(group)]
             yield from encode(line_handling.split_texts(texts, settings.paragraphs))
@@ -90,6 +94,15 @@ def select_vocabulary(
     return np.append(prior_ids, new_ids)[: settings.max_vocabulary]
 
 
+def has_raw_tokens(words: Iterable[str], counts: np.ndarray, phrase_pairs: Phrases) -> bool:
+    """Whether cleaning new text would miss these words, as it would Monday or SKU-7."""
+    joined = {f"{first}_{second}" for pairs in phrase_pairs for first, second in pairs}
+    is_raw = [
+        spelling.split_words(word) not in ([], [word]) and word not in joined for word in words
+    ]
+    return bool(counts @ is_raw > MAX_RAW_FRACTION * counts.sum())
+
+
 def build_data(
     file: IO[bytes],
     ids: WordIds,
@@ -114,12 +127,16 @@ def build_data(
     if model:
         total_counts[:prior_V] += model["counts"].astype(np.int64)
         digest.update(np.ascontiguousarray(model["vectors"]).data)
+    Word2Idx = queries.build_index(words[disk_id] for disk_id in disk_ids.tolist())
+    is_raw = (
+        ids.has_token_lists and not model and has_raw_tokens(Word2Idx, total_counts, phrase_pairs)
+    )
     return Word2VecData(
-        Word2Idx=queries.build_index(words[disk_id] for disk_id in disk_ids.tolist()),
+        Word2Idx=Word2Idx,
         counts=counts[disk_ids],
         token_count=int(counts.sum()),
         window=settings.window,
-        tokenized=settings.tokenized or ids.has_raw_tokens,
+        tokenized=settings.tokenized or is_raw,
         file=file,
         length=file.seek(0, os.SEEK_END) // 4,
         index=index,

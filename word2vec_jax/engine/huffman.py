@@ -8,6 +8,7 @@ from collections import deque
 
 import numpy as np
 
+from word2vec_jax.engine import tuning
 from word2vec_jax.engine.types import TreePaths
 
 
@@ -63,9 +64,9 @@ def sum_node_weights(children: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return np.bincount(nodes.ravel(), (abs(signs) * weights[:, None]).ravel())
 
 
-def split_paths(children: np.ndarray, top_count: int) -> TreePaths:
+def split_paths(children: np.ndarray) -> TreePaths:
     """The paths in two parts: a sign for each of the top nodes, and a list of the others."""
-    nodes, signs = trace_paths(children)
+    (nodes, signs), top_count = trace_paths(children), tuning.TOP_NODES
     is_top = (nodes < top_count) & (signs != 0)
     top_signs = np.zeros((len(nodes), min(top_count, len(children))), np.int8)
     top_signs[np.nonzero(is_top)[0], nodes[is_top]] = signs[is_top]

@@ -14,7 +14,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from word2vec_jax.engine import batching
+from word2vec_jax.engine import batching, tuning
 from word2vec_jax.engine.types import Batch, Objective, TreePaths
 
 
@@ -32,11 +32,16 @@ def make_gradient(ids: Array, rows: Array, scales: Array | None = None) -> Gradi
     return Gradient(ids, rows, None if scales is None else scales.reshape(ids.shape))
 
 
-def add_weight_decay(gradient: Gradient, vectors: Array, is_used: Array, decay: float) -> Gradient:
-    """Add the gradient of decay / 2 * |vector|**2 for each vector that is part of an example."""
+def add_weight_decay(gradient: Gradient, vectors: Array, decays: Array) -> Gradient:
+    """Add the gradient of decay / 2 * |vector|**2, for each vector and its decay."""
     ids, rows, scales = gradient
-    penalty = jnp.where(is_used[..., None], decay * vectors, 0).reshape(rows.shape)
+    penalty = (decays[..., None] * vectors).reshape(rows.shape)
     return Gradient(ids, (rows if scales is None else scales * rows) + penalty)
+
+
+def weigh_uses(example_counts: Array, objective: Objective) -> Array:
+    """A token's use counts as 1 in prose, and less or more if it has fewer or more examples."""
+    return example_counts / tuning.FULL_USE[objective.model]
 
 
 def gather(table: Array, ids: Array) -> Array:
@@ -98,10 +103,11 @@ def compute_negative_sampling_loss(
     noise_loss, d_groups, d_noise = compute_pairwise_loss(
         groups, outputs, weights, 0, objective.offset
     )
-    is_target, decay = targets.sum(axis=-1, keepdims=True) > 0, objective.weight_decay
+    decays = objective.weight_decay * weigh_uses(targets.sum(axis=-1, keepdims=True), objective)
+    noise_decays = decays.reshape(G, -1).mean(axis=1, keepdims=True)
     gradients = [
-        add_weight_decay(gradient, gather(table, ids), is_target, decay),
-        add_weight_decay(make_gradient(noise, d_noise), outputs, weights.any(axis=1), decay),
+        add_weight_decay(gradient, gather(table, ids), decays),
+        add_weight_decay(make_gradient(noise, d_noise), outputs, noise_decays),
     ]
     return loss + noise_loss, gradients, d_h + d_groups.reshape(h.shape)
 
@@ -151,7 +157,6 @@ def compute_gradients(
         result = compute_hierarchical_loss(outputs, ids, h, targets, paths, objective)
     loss, output_gradients, d_h = result
     d_x = d_h if objective.model == "skipgram" else mean.mT @ d_h
-    gradient = add_weight_decay(
-        make_gradient(ids, d_x), x, totals[..., 0] > 0, objective.weight_decay
-    )
+    decays = objective.weight_decay * weigh_uses(targets.sum(axis=-1), objective)
+    gradient = add_weight_decay(make_gradient(ids, d_x), x, decays)
     return jnp.stack([loss, targets.sum()]), ([gradient], output_gradients)

@@ -8,37 +8,58 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
-import regex
+lazy import regex
 
 from word2vec_jax.engine.word_ids import Tokenizer, WordIds
-from word2vec_jax.formats import detection
-from word2vec_jax.text import spelling
+from word2vec_jax.errors import FileFormatError
+from word2vec_jax.formats import compression, detection
+from word2vec_jax.text import sources, spelling
 
-REVISION = 3  # of the settings' meanings
-NOISE_EXPONENT = 0.75  # of models and checkpoints that store none
-MODEL_SETTINGS: dict[str, Any] = {"negative": 5, "noise_exponent": NOISE_EXPONENT}
-# 0.1.0 had no weight decay, offset or phrases, and did not normalize spellings. Its lr is
-# twice today's for the same effect, and stays as saved so that its command still matches.
+REVISION = 4  # of the settings' meanings
+KEYS = {"revision", "lr_scale", "original_lr", "original_weight_decay"}
+MODEL_SETTINGS: dict[str, Any] = {"negative": 5, "noise_exponent": 0.75}  # if a model stores none
+# 0.1.0 had no weight decay, offset or phrases, did not normalize spellings, and had twice the lr.
 SETTINGS = {"weight_decay": 0.0, "offset": 0.0, "phrases": 0, "normalize": False, "lr_scale": 0.5}
+FIELD = "*, or text"  # 0.2.0's default: JSON Lines by their field "text", and other files as plain
 
 
 def migrate_settings(settings: dict[str, Any]) -> dict[str, Any]:
-    if "revision" not in settings:  # they joined lines and read fields only on request
-        field = settings.get("field") or detection.PLAIN_BUT_JSON_LINES
-        settings = (
-            {"paragraphs": False, "noise_exponent": NOISE_EXPONENT} | settings | {"field": field}
+    if (revision := settings.get("revision", 0)) > REVISION:
+        raise FileFormatError(
+            f"it has revision {revision} and this release reads up to {REVISION}; "
+            "upgrade word2vec-jax, or delete it to start over"
         )
-    return settings if settings.get("normalize") else SETTINGS | settings
+    if not revision:  # they joined lines only on request
+        settings = {"paragraphs": False} | MODEL_SETTINGS | settings
+        settings["field"] = settings.get("field") or FIELD
+    if not settings.get("normalize"):
+        settings = SETTINGS | settings
+    if revision < 4:
+        settings |= {f"original_{name}": settings[name] for name in ("lr", "weight_decay")}
+        settings["lr"] *= settings.get("lr_scale", 1)
+        if settings["model"] == "skipgram":  # a use was not weighted by its pairs
+            settings["weight_decay"] *= 6 / (settings["window"] + 1)
+    return settings
 
 
-def migrate_array(archive: Mapping[str, Any], name: str, initial: np.ndarray) -> np.ndarray:
-    """Read one of a checkpoint's arrays. initial is its value at the start of a new run."""
+def migrate_options(options: Mapping[str, Any], settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Omit the converted settings of the run's original command, so that it still matches."""
+    return {k: v for k, v in options.items() if v is None or v != settings.get(f"original_{k}")}
+
+
+def migrate_array(archive: Mapping[str, Any], name: str) -> np.ndarray:
     array, top_name = archive[name], name.replace("outputs", "top")
     if top_name != name and top_name in archive:  # the tree's top nodes were trained apart
         array[: len(archive[top_name])] = archive[top_name]
-    if array.shape == initial.shape and array.ndim == 1:  # old accumulators started lower
-        return np.maximum(array, initial)
     return array
+
+
+def read_corpus(paths: Any, encoding: str, errors: str, _: str, paragraphs: Any) -> Iterator[str]:
+    """sources.read_corpus, for FIELD."""
+    for file in (*sources.list_files(path) for path in paths):
+        has_field = compression.get_content_suffix(file) in (".jsonl", ".ndjson")
+        field = None if has_field else detection.PLAIN
+        yield from sources.read_corpus(file, encoding, errors, field, paragraphs)
 
 
 def split_words(text: str) -> list[str]:

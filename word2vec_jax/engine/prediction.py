@@ -1,13 +1,20 @@
-"""Use a trained model's output vectors: check them, and turn their scores into probabilities."""
+"""Load a trained model, and turn the scores of its output vectors into probabilities."""
 
 import numpy as np
 
-from word2vec_jax import limits, queries
+from word2vec_jax import errors, limits, models, queries
 from word2vec_jax.engine import batching, huffman, migration, phrases
 from word2vec_jax.engine.types import Phrases
 from word2vec_jax.errors import FileFormatError
-from word2vec_jax.schemas import Vocabulary, Word2VecModel
+from word2vec_jax.schemas import StrPath, Vocabulary, Word2VecModel
 from word2vec_jax.text import spelling
+
+
+def load_model(path: StrPath) -> Word2VecModel:
+    model = models.load_model(path, "word2vec")
+    with errors.name_file("read", path):
+        check_outputs(model)
+    return model
 
 
 def check_outputs(model: Word2VecModel) -> None:
@@ -48,6 +55,6 @@ def compute_probabilities(model: Word2VecModel, h: np.ndarray) -> np.ndarray:
     if model["loss"] == "hierarchical":
         return huffman.compute_leaf_probabilities(model["children"], scores)
     # Negative sampling learns score = log(p / noise) + a constant, so p follows noise * exp(score).
-    exponent = model.get("noise_exponent", migration.NOISE_EXPONENT)
+    exponent = model.get("noise_exponent", migration.MODEL_SETTINGS["noise_exponent"])
     odds = model["counts"] ** exponent * np.exp(scores - scores.max())
     return odds / odds.sum()

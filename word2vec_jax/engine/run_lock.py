@@ -4,7 +4,7 @@ import math
 import os
 import shutil
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -42,41 +42,35 @@ def lock_checkpoint(path: StrPath, destination: StrPath | None) -> Iterator[None
 
 @contextmanager
 def claim_checkpoint(
-    source: StrPath | Checkpoint | None,
-    resume: bool,
-    destination: StrPath | None = None,
-    inputs: Sequence[StrPath] = (),
-) -> Iterator[Checkpoint | None]:
+    path: StrPath | None, resume: bool, destination: StrPath | None = None
+) -> Iterator[Checkpoint]:
     """Lock and load a checkpoint, unless the run would overwrite earlier work."""
-    if resume and source is None:
-        raise InputError("resume=True needs a checkpoint: pass checkpoint=PATH")
-    if source is None or isinstance(source, Checkpoint):  # the caller has claimed it
-        yield source
+    if not path:
+        if resume:
+            raise InputError("resume=True needs a checkpoint: pass checkpoint=PATH")
+        yield Checkpoint("", {})
         return
-    atomic_write.check_writable(source, inputs)
-    with lock_checkpoint(source, destination):
-        if os.path.exists(source) and not resume:
-            message = f"{source} is an unfinished run: pass --resume, or delete it to start over"
+    atomic_write.check_writable(path)
+    with lock_checkpoint(path, destination):
+        if os.path.exists(path) and not resume:
+            message = f"{path} is an unfinished run: pass --resume, or delete it to start over"
             raise InputError(message)
-        if resume and not os.path.exists(source):
-            message = f"there is no {source} to resume"
+        if resume and not os.path.exists(path):
+            message = f"there is no {path} to resume"
             if destination and os.path.exists(destination):
                 raise InputError(
                     f"{message}, and {destination} exists: use --init-from to train a model "
                     "further, or omit --resume to replace it"
                 )
             warnings.warn(f"{message}: starting at the first epoch", stacklevel=2)
-        checkpoint = checkpoints.load_checkpoint(source)
-        yield checkpoint and checkpoint._replace(destination=destination)
+        yield checkpoints.load_checkpoint(path)
 
 
 @contextmanager
-def claim_destination(
-    destination: StrPath, inputs: Sequence[StrPath], resume: bool = False
-) -> Iterator[Checkpoint | None]:
+def claim_destination(destination: StrPath, resume: bool) -> Iterator[Checkpoint]:
     """Claim a command's checkpoint, and remove it once it is of no further use."""
     path = Path(f"{os.fspath(destination)}.checkpoint")
-    with claim_checkpoint(path, resume, destination, inputs) as checkpoint:
+    with claim_checkpoint(path, resume, destination) as checkpoint:
         try:
             yield checkpoint
         except TrainingError:  # resuming would fail again
@@ -97,11 +91,15 @@ def get_free_size(directory: str) -> float:
     return math.inf
 
 
-def check_capacity(checkpoint: Checkpoint, data: Word2VecData, config: Config) -> None:
+def check_capacity(
+    checkpoint: Checkpoint, data: Word2VecData, config: Config, destination: str = ""
+) -> None:
     """Reject, before training, a run whose checkpoints or model could not be saved."""
+    if not checkpoint.path:
+        return
     number_count, model_size = len(data["counts"]) * config.dim, 0
-    if checkpoint.destination:
-        suffix = Path(checkpoint.destination).suffix.lower()
+    if destination:
+        suffix = Path(destination).suffix.lower()
         if suffix == ".npz":
             limits.check_words_length(data["Word2Idx"])
         model_size = number_count * BYTES_PER_NUMBER.get(suffix, 14)

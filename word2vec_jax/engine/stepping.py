@@ -16,10 +16,8 @@ import numpy as np
 from jax import Array
 
 from word2vec_jax import device, divergence, parallel
-from word2vec_jax.engine import adagrad, huffman, losses
+from word2vec_jax.engine import adagrad, huffman, losses, tuning
 from word2vec_jax.engine.types import Batch, Config, Objective, Plan, Table
-
-TOP_NODES = 32  # tree nodes that are scored for every token, and so need no lookup
 
 
 def compute_part(
@@ -28,9 +26,12 @@ def compute_part(
     """Return [the summed loss, the number of examples], and the changes of the tables' arrays."""
     (vectors, outputs), (paths, step_counts) = (table.rows for table in tables), constants
     sums, gradients = losses.compute_gradients(vectors, outputs, paths, part, objective)
+    mean_use = losses.weigh_uses(sums[1], objective) / part.ids.size
+    damping = tuning.DAMPING["negative" if paths is None else "hierarchical"] * mean_use**2
     changes: list[Sequence[losses.Gradient]] = []
     for table, counts, table_gradients in zip(tables, step_counts, gradients, strict=True):
-        pairs = [adagrad.compute_change(g, table.accumulators, counts, lr) for g in table_gradients]
+        state = table.accumulators, counts, damping, lr
+        pairs = [adagrad.compute_change(gradient, *state) for gradient in table_gradients]
         changes += zip(*pairs, strict=True)  # those of the rows, then those of the accumulators
     return sums, changes
 
@@ -62,7 +63,7 @@ def compile_step(objective: Objective, *shapes: object) -> tuple[Callable, Calla
 class Stepper:
     def __init__(self, tables: list[Table], window: int, config: Config, plan: Plan) -> None:
         """The stepper copies the tables. Its threads exit when it is garbage-collected."""
-        paths = None if plan.children is None else huffman.split_paths(plan.children, TOP_NODES)
+        paths = None if plan.children is None else huffman.split_paths(plan.children)
         constants = paths, [counts.astype(np.float32) for counts in plan.step_counts]
         self.tables, self.constants = jax.device_put((tables, constants), may_alias=False)
         core_count = 1 if device.is_gpu() else parallel.count_cores()

@@ -43,13 +43,11 @@ class Config:
     seed: int
     offset: float  # subtracted from each score of negative sampling
     noise_exponent: float
-    lr_scale: float = 1.0  # see migration.py
 
 
 class Checkpoint(NamedTuple):
-    path: StrPath
+    path: StrPath  # empty if the run keeps no checkpoint
     settings: dict[str, Any]  # with the digest and the losses; empty if there is no file yet
-    destination: StrPath | None = None  # where a command will save the model
 
 
 class Word2VecData(TextData):

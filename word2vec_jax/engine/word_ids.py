@@ -13,7 +13,6 @@ import numpy as np
 
 from word2vec_jax import argument_checks, limits, parallel
 from word2vec_jax.errors import InputError
-from word2vec_jax.text import spelling
 
 LINE_END = 0  # its id; in text it is a NUL, which no word contains
 CACHE_BITS = 19
@@ -25,7 +24,7 @@ HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)  # 2**64 divided by the golden ratio
 class WordIds(dict[str, int]):
     def __init__(self) -> None:
         super().__init__({"\0": LINE_END})
-        self.has_raw_tokens = False  # whether cleaning would change a word of a token list
+        self.has_token_lists = False  # whether some words came from tokens that were not cleaned
 
     def __missing__(self, word: str) -> int:
         self[word] = word_id = len(self)
@@ -106,6 +105,7 @@ class Tokenizer:
 
 def encode_token_lists(word_ids: WordIds, sentences: Iterable[Iterable]) -> Iterator[np.ndarray]:
     """Use each token as it is, but for the blanks and line ends that split(" ") leaves."""
+    word_ids.has_token_lists = True
     tokens = itertools.chain.from_iterable((*sentence, "\0") for sentence in sentences)
     for chunk in itertools.batched(tokens, 100_000, strict=False):
         known_count = len(word_ids)
@@ -119,6 +119,4 @@ def encode_token_lists(word_ids: WordIds, sentences: Iterable[Iterable]) -> Iter
         for word in itertools.islice(reversed(word_ids), len(word_ids) - known_count):
             if not limits.is_writable_word(word):
                 raise InputError(f"the token {word[:50]!r} is too long or has a line end: split it")
-            if not word_ids.has_raw_tokens:
-                word_ids.has_raw_tokens = spelling.split_words(word) != [word]
         yield ids

@@ -25,11 +25,9 @@ ZIP_START = re.compile(b"PK\3\4")
 CONTROL_RUN = re.compile(r"[\0-\x08\x0e-\x19]+")
 
 JSON_START = re.compile(r'\s*(\[\s*)?(\{\}\s*)*\{\s*"[^"\n]*"\s*:')
-JSON_LINES_SUFFIXES = (".jsonl", ".ndjson")
-RECORD_FORMATS = {".csv": "table", ".tsv": "table", ".json": "json"}
-RECORD_FORMATS |= dict.fromkeys(JSON_LINES_SUFFIXES, "json")
+RECORD_FORMATS = {".csv": "table", ".tsv": "table"}
+RECORD_FORMATS |= dict.fromkeys([".json", ".jsonl", ".ndjson"], "json")
 PLAIN = "*"  # the field that stands for the whole file
-PLAIN_BUT_JSON_LINES = "*, or text"  # see engine/migration.py
 
 VECTOR_FORMATS = {".npz": "archive", ".txt": "text", ".vec": "text", ".bin": "binary"}
 # After its first line, text has two lines that end in a number, or only one line more.
@@ -90,8 +88,6 @@ def detect_corpus_format(
         raise FileFormatError(
             f"it is binary, or not {encoding}; {remedy}, or try --encoding utf-16"
         )
-    if field == PLAIN_BUT_JSON_LINES:
-        field = None if content.suffix in JSON_LINES_SUFFIXES else PLAIN
     if field == PLAIN:
         return "plain", field
     first_cells = re.split('["\t,;\r]', text.partition("\n")[0])

@@ -1,0 +1,94 @@
+"""word2vec.py's fitted constants, each with what it prevents, and the formulas over them.
+
+docs/word2vec.md explains the rules.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from word2vec_jax.engine.types import Config, StepShape, Word2VecData
+
+RATES = {  # below these, a rare word stays near the mean of its contexts
+    "negative": {"skipgram": 0.56, "cbow": 1.6},
+    "hierarchical": {"skipgram": 0.3, "cbow": 0.45},
+}
+DECAY_FACTORS = {  # with less, sampling noise is memorized; with more, weak signals are erased
+    "negative": {"skipgram": 2.0, "cbow": 0.5},
+    "hierarchical": {"skipgram": 9.0, "cbow": 2.2},
+}
+DECAY_EPOCHS = {"negative": 2, "hierarchical": 50}  # a shorter run would underfit at full decay
+FULL_USE = {"skipgram": 5, "cbow": 1}  # a token's examples in prose; fewer get less decay
+SAMPLE_FACTOR, MIN_SAMPLE = 0.2, 1e-5  # frequent words would take most of the time
+RUN_TOKENS = 2e6  # a run with fewer is undertrained
+MIN_EPOCHS = {"skipgram": 2, "cbow": 3}  # CBOW learns less from a token
+MAX_EPOCHS, MAX_INIT_FROM_EPOCHS = 100, 5  # more would waste time, or harm the known words
+NOISE_EXPONENT = 0.68  # at the usual 0.75, rare words get too little noise
+OFFSET_FACTOR, OFFSET_WORDS = 0.1, 10  # at another offset, all vectors drift in one direction
+INITIAL_RANGE = 2.5  # of an input vector's numbers, times sqrt(dim); less wastes the first steps
+DAMPING = {"negative": 3.0, "hierarchical": 1.0}  # a row with many uses in a step would diverge
+PRIOR_COUNT_WEIGHT = 15.0  # a short new text would displace the words that a model knows well
+
+GROUP_TOKENS, NOISE_WORDS = 128, 48  # tokens that share noise words; fewer words give worse vectors
+BASE_NEGATIVE = 5  # above it, as large a group would make its noise words diverge
+PART_TOKENS = 512  # more would not fit a core's cache
+STEP_TOKENS = {"negative": 16_384, "hierarchical": 8192}  # more give worse neighbours
+MIN_RUN_STEPS = 400  # fewer leave a small corpus undertrained
+TOP_NODES = 32  # tree nodes that are scored for every token, since looking them up is slower
+
+
+def get_keep_probabilities(counts: np.ndarray, sample: float) -> np.ndarray:
+    """Subsampling keeps a word of frequency f with probability sqrt(t / f) + t / f."""
+    ratio = sample * counts.sum() / np.maximum(counts, 1)
+    return np.minimum(np.sqrt(ratio) + ratio, 1) if sample else np.ones(len(counts))
+
+
+def get_dim_factor(dim: int) -> float:
+    """Above 100 dimensions, noise words would take most of the time, and the rate be too high."""
+    return float(np.clip((dim / 100) ** 0.37, 1, 1.5))
+
+
+def get_rate(config: Config, progress: float) -> float:
+    """A linear fall would end the learning too early, since Adagrad lowers the rate too."""
+    return config.lr * (1 - progress) ** 0.5
+
+
+def choose_defaults(data: Word2VecData, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The defaults that follow from the corpus and from the other settings."""
+    model, loss = settings["model"], settings["loss"]
+    counts = data["total_counts"]  # with those of any init_from model
+    sample = max(SAMPLE_FACTOR / counts.sum() ** 0.5, MIN_SAMPLE)
+    keep = get_keep_probabilities(counts, settings.get("sample", sample))
+    max_epochs = MAX_INIT_FROM_EPOCHS if data["initial_model"] else MAX_EPOCHS
+    epochs = round(RUN_TOKENS / (keep @ data["counts"]))
+    epochs = settings.get("epochs", min(max(epochs, MIN_EPOCHS[model]), max_epochs))
+    sampling_noise = (len(counts) / counts.sum()) ** 0.5  # in the co-occurrence counts
+    decay_factor = DECAY_FACTORS[loss][model] * epochs / (epochs + DECAY_EPOCHS[loss])
+    offset = np.log(settings["negative"]) + OFFSET_FACTOR * np.log(len(counts) / OFFSET_WORDS)
+    return {
+        "lr": RATES[loss][model] / get_dim_factor(settings["dim"]) ** 0.5,
+        "sample": sample,
+        "epochs": epochs,
+        "weight_decay": min(decay_factor * sampling_noise, 1),
+        "offset": offset if loss == "negative" else 0.0,
+        "noise_exponent": NOISE_EXPONENT,
+    }
+
+
+def choose_step_shape(kept_count: float, window: int, config: Config) -> StepShape:
+    """The shape follows from the corpus alone, so the result is the same on any number of cores."""
+    tokens = min(STEP_TOKENS[config.loss], kept_count * max(config.epochs, 1) / MIN_RUN_STEPS)
+    parts = int(np.ceil(tokens / PART_TOKENS))
+    length = max(3 * window + 1, 8)  # a shorter row would lose too many pairs at its edges
+    dim_factor = get_dim_factor(config.dim)
+    group_tokens = GROUP_TOKENS * dim_factor**2 * min(BASE_NEGATIVE / config.negative, 1) ** 0.5
+    part_rows = max(int(max(tokens / parts, group_tokens) / length), 1)
+    groups = min(max(round(part_rows * length / group_tokens), 1), part_rows)
+    noise_words = round(NOISE_WORDS / dim_factor) if config.loss == "negative" else 0
+    return StepShape(parts, groups, part_rows // groups, length, noise_words)
+
+
+def count_noise_uses(negative: int) -> float:
+    """A token's noise draws, weighted by negative as their gradient is."""
+    return NOISE_WORDS / GROUP_TOKENS * negative / BASE_NEGATIVE
