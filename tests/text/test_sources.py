@@ -248,7 +248,7 @@ def test_records_give_only_their_field(name, content, field):
         ("a.txt", "id,body\n1,a\n", "bdy", "'id', 'body'"),
         ("a.jsonl", '{"text": 7}', None, "not a string"),
         ("a.jsonl", '{"text": "a"}\n{"text": "b', None, "line 2 is not a JSON object"),
-        ("a.jsonl", "[" * 100_000, None, "line 1 is not a JSON object"),
+        ("a.jsonl", "[" * 100_000, None, "record 1 is not a JSON object"),
         ("a.json", "[" * 100_000, None, "record 1 is not a JSON object"),
         ("a.jsonl", "[7, 8]", None, "write ids as strings"),
         ("a.csv", "id,body\n1,a\n", "text", "'id', 'body'"),
@@ -292,6 +292,12 @@ def test_records_without_the_field_are_counted_over_the_corpus(record):
 def test_an_array_of_strings_is_a_list_of_tokens(content):
     lines = read_lines(write_file("a.json", content))
     assert [line.split() for line in lines] == [["Oak", "olive_oil"], ["elm"]]
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_an_array_of_records_is_read_under_the_suffix_of_json_lines(indent):
+    content = json.dumps([{"text": "oak"}, {"text": "elm"}], indent=indent)
+    assert read_lines(write_file("a.jsonl", content)) == ["oak", "elm"]
 
 
 def test_a_quotation_mark_that_starts_a_tsv_cell_keeps_the_later_rows():
