@@ -213,6 +213,8 @@ def main() -> None:
     if args.save:
         models.save(args.save, model)
 
+    if args.predict is None:
+        reports.print_neighbours(model)
     word = args.predict or model["words"][reports.select_example_words(model)[0]]
     reports.print_prediction(word, predict(model, word))
 

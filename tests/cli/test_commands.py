@@ -108,6 +108,12 @@ def test_a_trainer_saves_the_same_vectors_in_every_format(trainer, run_command):
 
 
 @trainers
+def test_every_trainer_shows_neighbours(trainer, run_command):
+    output = run_command(trainer, SAMPLE, "--epochs", 0, "--save", "m.npz")
+    assert re.search(r"Nearest words, by cosine:\n  \w+: \w+ -?[01]\.\d\d,", output)
+
+
+@trainers
 def test_zero_epochs_saves_a_model_that_only_its_own_trainer_loads(
     trainer, run_command, run_failing
 ):
