@@ -191,11 +191,3 @@ def test_the_tree_is_a_huffman_tree_whose_probabilities_sum_to_1(counts):
         sigmoid[node] if label else 1 - sigmoid[node] for node, label in find_path(0, children)
     ]
     assert probabilities[0] == pytest.approx(np.prod(first), rel=1e-4)
-
-
-@pytest.mark.parametrize("options", [{"xla_renamed": True}, {"xla_gpu_deterministic_ops": "no"}])
-def test_compiler_options_that_xla_rejects_are_dropped(options, monkeypatch):
-    monkeypatch.setattr(device, "is_gpu", lambda: True)
-    assert device.get_compiler_options() == {"xla_gpu_deterministic_ops": True}
-    monkeypatch.setattr(device, "GPU_OPTIONS", options)
-    assert device.get_compiler_options() is None

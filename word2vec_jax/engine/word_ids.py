@@ -6,6 +6,7 @@ it reach Python, in the order of the text, so the ids do not depend on the numbe
 
 import functools
 import itertools
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
@@ -15,20 +16,16 @@ from word2vec_jax import argument_checks, limits, parallel
 from word2vec_jax.errors import InputError
 
 LINE_END = 0  # its id; in text it is a NUL, which no word contains
-CACHE_BITS = 19
+CACHE_BITS = 20
 KEY_BYTES = 16  # a token of up to this size is its own key, as two 64-bit integers
 BYTE_MASKS = np.array([256**size - 1 for size in range(9)], np.uint64)
 HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)  # 2**64 divided by the golden ratio
 
 
-class WordIds(dict[str, int]):
+class WordIds(defaultdict[str, int]):
     def __init__(self) -> None:
-        super().__init__({"\0": LINE_END})
+        super().__init__(itertools.count(1).__next__, {"\0": LINE_END})
         self.has_token_lists = False  # whether some words came from tokens that were not cleaned
-
-    def __missing__(self, word: str) -> int:
-        self[word] = word_id = len(self)
-        return word_id
 
     def look_up(self, words: Iterable[str]) -> np.ndarray:
         ids = np.fromiter(map(self.__getitem__, words), np.int32)
