@@ -84,7 +84,7 @@ def test_the_defaults_find_the_groups_that_counts_find(case, model, loss):
     lines = planted.generate_lines(planted.Case(*case), np.random.default_rng(0))
     with word2vec.read(lines.astype(str).tolist()) as data:
         expected = planted.measure_counts(lines, np.array(list(data["Word2Idx"]), int), window=5)
-        purity, unrelated_cosine = planted.measure_model(data, model=model, loss=loss, dim=32)
+        purity, unrelated_cosine = planted.measure_model(data, model=model, loss=loss)
     assert expected > 0.8 and purity > 0.9 * expected and unrelated_cosine < 0.6
 
 

@@ -13,8 +13,7 @@ from word2vec_jax.formats import atomic_write, compression, npz
 from word2vec_jax.schemas import StrPath
 
 TABLE_KEYS = ("vectors", "vectors_moved", "outputs", "outputs_moved")  # _moved: the accumulators
-REQUIRED_KEYS = {"digest", "losses", "model", "loss", "epochs", "dim", "lr", "window"}
-SETTING_KEYS = {*REQUIRED_KEYS, *Config.__annotations__, *ReadSettings.__annotations__}
+SETTING_KEYS = sorted({*migration.KEYS, *Config.__annotations__, *ReadSettings.__annotations__})
 
 
 def load_checkpoint(path: StrPath) -> Checkpoint:
@@ -22,10 +21,7 @@ def load_checkpoint(path: StrPath) -> Checkpoint:
     if not os.path.exists(path):
         return Checkpoint(path, {})
     with compression.open_input(path) as content, npz.open_archive(content) as archive:
-        settings = npz.read_arrays(archive, sorted(SETTING_KEYS | migration.KEYS))
-        if not settings.keys() >= REQUIRED_KEYS:
-            raise FileFormatError("it is not a checkpoint; delete or rename it to start over")
-        return Checkpoint(path, migration.migrate_settings(settings))
+        return Checkpoint(path, migration.migrate_settings(npz.read_arrays(archive, SETTING_KEYS)))
 
 
 def restore_tables(checkpoint: Checkpoint, tables: list[Table]) -> list[float]:

@@ -114,6 +114,7 @@ def check_same_run(checkpoint: Checkpoint, data: Word2VecData, config: Config) -
         current = {name: current[name] for name in ("window", "min_count", "max_vocabulary")}
     for name, value in (current | {"digest": data["digest"]} | asdict(config)).items():
         if not np.array_equal(saved_value := checkpoint.settings.get(name, value), value):
+            saved_value = checkpoint.settings.get(f"original_{name}", saved_value)
             cause = "other text" if name == "digest" else f"{name} = {saved_value}"
             raise InputError(
                 f"{checkpoint.path} was made with {cause}: repeat its command (in Python, also "

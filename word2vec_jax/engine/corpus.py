@@ -5,9 +5,8 @@ import hashlib
 import itertools
 import os
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -38,12 +37,7 @@ def classify_sentence(sentence: Any) -> str:
 
 def encode_corpus(corpus: Any, ids: WordIds, settings: ReadSettings) -> Iterator[np.ndarray]:
     """Yield the corpus as word ids."""
-    if settings.normalize or settings.tokenized:
-        encode: Callable = word_ids.Tokenizer(
-            ids, partial(spelling.split_words, tokenized=settings.tokenized)
-        ).encode
-    else:
-        encode = migration.create_encoder(ids)
+    encode, read = migration.select_encoder(ids, settings), migration.select_reader(settings)
     is_path = isinstance(corpus, str | os.PathLike)
     items: Any = [Path(corpus)] if is_path and corpus else argument_checks.check_sentences(corpus)
     for kind, group in itertools.groupby(items, classify_sentence):
@@ -51,9 +45,6 @@ def encode_corpus(corpus: Any, ids: WordIds, settings: ReadSettings) -> Iterator
             yield from word_ids.encode_token_lists(ids, group)
         elif kind == "path":
             options = settings.encoding, settings.encoding_errors, settings.field
-            read: Any = (
-                migration.read_corpus if settings.field == migration.FIELD else sources.read_corpus
-            )
             yield from encode(read(list(group), *options, settings.paragraphs))
         else:
             texts = [sources.split_documents(group)]

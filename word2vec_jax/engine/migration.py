@@ -4,19 +4,22 @@ Those of 0.1.0 and 0.2.0 lack the key "revision". Those of 0.1.0 also lack "norm
 that continues one keeps normalize=False in its own checkpoints.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 lazy import regex
 
+from word2vec_jax.engine.types import ReadSettings
 from word2vec_jax.engine.word_ids import Tokenizer, WordIds
 from word2vec_jax.errors import FileFormatError
 from word2vec_jax.formats import compression, detection
 from word2vec_jax.text import sources, spelling
 
 REVISION = 4  # of the settings' meanings
-KEYS = {"revision", "lr_scale", "original_lr", "original_weight_decay"}
+REQUIRED_KEYS = {"digest", "losses", "model", "loss", "epochs", "dim", "lr", "window"}
+KEYS = {*REQUIRED_KEYS, "revision", "lr_scale", "original_lr", "original_weight_decay"}
 MODEL_SETTINGS: dict[str, Any] = {"negative": 5, "noise_exponent": 0.75}  # if a model stores none
 # 0.1.0 had no weight decay, offset or phrases, did not normalize spellings, and had twice the lr.
 SETTINGS = {"weight_decay": 0.0, "offset": 0.0, "phrases": 0, "normalize": False, "lr_scale": 0.5}
@@ -29,6 +32,8 @@ def migrate_settings(settings: dict[str, Any]) -> dict[str, Any]:
             f"it has revision {revision} and this release reads up to {REVISION}; "
             "upgrade word2vec-jax, or delete it to start over"
         )
+    if not settings.keys() >= REQUIRED_KEYS:
+        raise FileFormatError("it is not a checkpoint; delete or rename it to start over")
     if not revision:  # they joined lines only on request
         settings = {"paragraphs": False} | MODEL_SETTINGS | settings
         settings["field"] = settings.get("field") or FIELD
@@ -55,18 +60,25 @@ def migrate_array(archive: Mapping[str, Any], name: str) -> np.ndarray:
 
 
 def read_corpus(paths: Any, encoding: str, errors: str, _: str, paragraphs: Any) -> Iterator[str]:
-    """sources.read_corpus, for FIELD."""
     for file in (*sources.list_files(path) for path in paths):
         has_field = compression.get_content_suffix(file) in (".jsonl", ".ndjson")
         field = None if has_field else detection.PLAIN
         yield from sources.read_corpus(file, encoding, errors, field, paragraphs)
 
 
+def select_reader(settings: ReadSettings) -> Callable[..., Iterator[str]]:
+    return read_corpus if settings.field == FIELD else sources.read_corpus
+
+
 def split_words(text: str) -> list[str]:
     return regex.findall(spelling.WORD, spelling.compose_accents(text.lower()))
 
 
-def create_encoder(word_ids: WordIds) -> Callable[[Iterable[str]], Iterator[np.ndarray]]:
-    """0.1.0's Tokenizer.encode, since a checkpoint's rows follow its vocabulary."""
+def select_encoder(word_ids: WordIds, settings: ReadSettings) -> Callable:
+    """Tokenizer.encode or, since a checkpoint's rows follow its vocabulary, that of 0.1.0."""
+    if settings.normalize or settings.tokenized:
+        return Tokenizer(
+            word_ids, partial(spelling.split_words, tokenized=settings.tokenized)
+        ).encode
     tokenizer = Tokenizer(word_ids, split_words)
     return lambda pieces: tokenizer.encode(map(str.lower, pieces))  # a final sigma needs context

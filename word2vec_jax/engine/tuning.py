@@ -1,4 +1,4 @@
-"""word2vec.py's fitted constants, each with what it prevents, and the formulas over them.
+"""The fitted constants of training, each with what it prevents, and the formulas over them.
 
 docs/word2vec.md explains the rules.
 """
@@ -20,7 +20,9 @@ DECAY_FACTORS = {  # with less, sampling noise is memorized; with more, weak sig
 }
 DECAY_EPOCHS = {"negative": 2, "hierarchical": 50}  # a shorter run would underfit at full decay
 FULL_USE = {"skipgram": 5, "cbow": 1}  # a token's examples in prose; fewer get less decay
-SAMPLE_FACTOR, MIN_SAMPLE = 0.2, 1e-5  # frequent words would take most of the time
+MAX_DECAY = 1.0  # more would shrink every vector of a tiny text to zero
+SAMPLE_FACTOR = 0.2  # without subsampling, frequent words would take most of the time
+MIN_SAMPLE = 1e-5  # less would also drop most uses of content words
 RUN_TOKENS = 2e6  # a run with fewer is undertrained
 MIN_EPOCHS = {"skipgram": 2, "cbow": 3}  # CBOW learns less from a token
 MAX_EPOCHS, MAX_INIT_FROM_EPOCHS = 100, 5  # more would waste time, or harm the known words
@@ -32,6 +34,7 @@ PRIOR_COUNT_WEIGHT = 15.0  # a short new text would displace the words that a mo
 
 GROUP_TOKENS, NOISE_WORDS = 128, 48  # tokens that share noise words; fewer words give worse vectors
 BASE_NEGATIVE = 5  # above it, as large a group would make its noise words diverge
+DIM_EXPONENT, MAX_DIM_FACTOR = 0.37, 1.5  # a large dim needs less noise and a lower rate
 PART_TOKENS = 512  # more would not fit a core's cache
 STEP_TOKENS = {"negative": 16_384, "hierarchical": 8192}  # more give worse neighbours
 MIN_RUN_STEPS = 400  # fewer leave a small corpus undertrained
@@ -45,8 +48,8 @@ def get_keep_probabilities(counts: np.ndarray, sample: float) -> np.ndarray:
 
 
 def get_dim_factor(dim: int) -> float:
-    """Above 100 dimensions, noise words would take most of the time, and the rate be too high."""
-    return float(np.clip((dim / 100) ** 0.37, 1, 1.5))
+    """From 1 at 100 dimensions or fewer, to MAX_DIM_FACTOR at 300."""
+    return float(np.clip((dim / 100) ** DIM_EXPONENT, 1, MAX_DIM_FACTOR))
 
 
 def get_rate(config: Config, progress: float) -> float:
@@ -70,7 +73,7 @@ def choose_defaults(data: Word2VecData, settings: Mapping[str, Any]) -> dict[str
         "lr": RATES[loss][model] / get_dim_factor(settings["dim"]) ** 0.5,
         "sample": sample,
         "epochs": epochs,
-        "weight_decay": min(decay_factor * sampling_noise, 1),
+        "weight_decay": min(decay_factor * sampling_noise, MAX_DECAY),
         "offset": offset if loss == "negative" else 0.0,
         "noise_exponent": NOISE_EXPONENT,
     }
