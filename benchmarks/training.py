@@ -21,9 +21,10 @@ GENSIM_TREE = GENSIM_BEST | {"hs": 1, "negative": 0}
 RUNS: dict[str, tuple[Any, int]] = {
     "gensim, best": (GENSIM_BEST, 3),
     "ours, defaults": ("", 3),
+    "ours, --sample 3e-5": ("--sample 3e-5", 3),
     "ours, CBOW": ("--model cbow", 3),
-    "gensim, 300 dimensions": (GENSIM_BEST | {"vector_size": 300}, 3),
-    "ours, 300 dimensions": ("--dim 300", 3),
+    "gensim, 300 dimensions": (GENSIM_BEST | {"vector_size": 300}, 1),
+    "ours, 300 dimensions": ("--dim 300", 1),
     "gensim, CBOW tree": (GENSIM_TREE, 1),
     "ours, CBOW tree": ("--model cbow --loss hierarchical", 1),
     "ours, skip-gram tree": ("--loss hierarchical", 1),

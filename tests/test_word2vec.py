@@ -109,7 +109,8 @@ def test_a_tiny_vocabulary_never_exceeds_the_untrained_loss(settings):
 def test_large_steps_over_a_tiny_vocabulary_never_exceed_the_untrained_loss(
     window, negative, monkeypatch
 ):
-    monkeypatch.setattr(tuning, "MIN_RUN_STEPS", 1)
+    monkeypatch.setattr(tuning, "MIN_RUN_STEPS", 30)  # of 40,000 tokens each
+    monkeypatch.setitem(tuning.GROWTH_TOKENS, "negative", 1)
     with word2vec.read(generate_walks(10_000), window=window) as data:
         options = dict(sample=0, epochs=3, negative=negative)
         model = word2vec.train(data, report=ignore_epoch, **options)

@@ -53,10 +53,12 @@ def test_a_repeated_line_barely_changes_the_number_of_epochs():
 @pytest.mark.parametrize(
     "token_count, dim, negative, expected",
     [
-        (10**7, 100, 5, (32, 4, 8, 16, 48)),  # 16,384 tokens
-        (10**7, 100, 20, (32, 8, 4, 16, 48)),  # half as many tokens share their noise
-        (10**7, 300, 5, (32, 2, 16, 16, 32)),  # twice as many share fewer noise words
+        (7e6, 100, 5, (32, 4, 8, 16, 48)),  # 16,384 tokens
+        (7e6, 100, 20, (32, 8, 4, 16, 48)),  # half as many tokens share their noise
+        (7e6, 300, 5, (32, 2, 16, 16, 32)),  # twice as many share fewer noise words
         (51_200, 100, 5, (1, 2, 8, 16, 48)),  # 400 steps a run
+        (1e7, 100, 5, (64, 4, 8, 16, 48)),  # twice the size from 4 x 4 million tokens
+        (1e10, 100, 5, (128, 4, 8, 16, 48)),
     ],
 )
 def test_the_step_shape_follows_the_documented_rules(token_count, dim, negative, expected):

@@ -37,6 +37,8 @@ BASE_NEGATIVE = 5  # above it, as large a group would make its noise words diver
 DIM_EXPONENT, MAX_DIM_FACTOR = 0.37, 1.5  # a large dim needs less noise and a lower rate
 PART_TOKENS = 512  # more would not fit a core's cache
 STEP_TOKENS = {"negative": 16_384, "hierarchical": 8192}  # more give worse neighbours
+GROWTH_TOKENS = {"negative": 4e6, "hierarchical": 1e7}  # a longer run's small steps would be slow
+MAX_STEP_GROWTH = 4  # a larger step would take memory and gain no time
 MIN_RUN_STEPS = 400  # fewer leave a small corpus undertrained
 TOP_NODES = 32  # tree nodes that are scored for every token, since looking them up is slower
 
@@ -81,7 +83,9 @@ def choose_defaults(data: Word2VecData, settings: Mapping[str, Any]) -> dict[str
 
 def choose_step_shape(kept_count: float, window: int, config: Config) -> StepShape:
     """The shape follows from the corpus alone, so the result is the same on any number of cores."""
-    tokens = min(STEP_TOKENS[config.loss], kept_count * max(config.epochs, 1) / MIN_RUN_STEPS)
+    run_tokens = kept_count * max(config.epochs, 1)
+    growth = np.clip(int((run_tokens / GROWTH_TOKENS[config.loss]) ** 0.5), 1, MAX_STEP_GROWTH)
+    tokens = min(STEP_TOKENS[config.loss] * growth, run_tokens / MIN_RUN_STEPS)
     parts = int(np.ceil(tokens / PART_TOKENS))
     length = max(3 * window + 1, 8)  # a shorter row would lose too many pairs at its edges
     dim_factor = get_dim_factor(config.dim)
