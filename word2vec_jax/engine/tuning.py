@@ -24,7 +24,10 @@ MAX_DECAY = 1.0  # more would shrink every vector of a tiny text to zero
 SAMPLE_FACTOR = 0.2  # without subsampling, frequent words would take most of the time
 MIN_SAMPLE = 1e-5  # less would also drop most uses of content words
 RUN_TOKENS = 2e6  # a run with fewer is undertrained
-MIN_EPOCHS = {"skipgram": 2, "cbow": 3}  # CBOW learns less from a token
+MIN_EPOCHS = {  # with fewer, even a large corpus is undertrained
+    "negative": {"skipgram": 2, "cbow": 3},
+    "hierarchical": {"skipgram": 2, "cbow": 2},
+}
 MAX_EPOCHS, MAX_INIT_FROM_EPOCHS = 100, 5  # more would waste time, or harm the known words
 NOISE_EXPONENT = 0.68  # at the usual 0.75, rare words get too little noise
 OFFSET_FACTOR, OFFSET_WORDS = 0.1, 10  # at another offset, all vectors drift in one direction
@@ -34,7 +37,7 @@ PRIOR_COUNT_WEIGHT = 15.0  # a short new text would displace the words that a mo
 
 GROUP_TOKENS, NOISE_WORDS = 128, 48  # tokens that share noise words; fewer words give worse vectors
 BASE_NEGATIVE = 5  # above it, as large a group would make its noise words diverge
-DIM_EXPONENT, MAX_DIM_FACTOR = 0.37, 1.5  # a large dim needs less noise and a lower rate
+DIM_EXPONENT, MAX_DIM_FACTOR = 0.37, 1.5  # a large dim would be slow, and overfit
 PART_TOKENS = 512  # more would not fit a core's cache
 STEP_TOKENS = {"negative": 16_384, "hierarchical": 8192}  # more give worse neighbours
 GROWTH_TOKENS = {"negative": 4e6, "hierarchical": 1e7}  # a longer run's small steps would be slow
@@ -63,16 +66,17 @@ def choose_defaults(data: Word2VecData, settings: Mapping[str, Any]) -> dict[str
     """The defaults that follow from the corpus and from the other settings."""
     model, loss = settings["model"], settings["loss"]
     counts = data["total_counts"]  # with those of any init_from model
-    sample = max(SAMPLE_FACTOR / counts.sum() ** 0.5, MIN_SAMPLE)
+    dim_factor = get_dim_factor(settings["dim"])
+    sample = max(SAMPLE_FACTOR * (dim_factor / counts.sum()) ** 0.5, MIN_SAMPLE)
     keep = get_keep_probabilities(counts, settings.get("sample", sample))
     max_epochs = MAX_INIT_FROM_EPOCHS if data["initial_model"] else MAX_EPOCHS
     epochs = round(RUN_TOKENS / (keep @ data["counts"]))
-    epochs = settings.get("epochs", min(max(epochs, MIN_EPOCHS[model]), max_epochs))
+    epochs = settings.get("epochs", min(max(epochs, MIN_EPOCHS[loss][model]), max_epochs))
     sampling_noise = (len(counts) / counts.sum()) ** 0.5  # in the co-occurrence counts
     decay_factor = DECAY_FACTORS[loss][model] * epochs / (epochs + DECAY_EPOCHS[loss])
     offset = np.log(settings["negative"]) + OFFSET_FACTOR * np.log(len(counts) / OFFSET_WORDS)
     return {
-        "lr": RATES[loss][model] / get_dim_factor(settings["dim"]) ** 0.5,
+        "lr": RATES[loss][model] / dim_factor**0.5,
         "sample": sample,
         "epochs": epochs,
         "weight_decay": min(decay_factor * sampling_noise, MAX_DECAY),
