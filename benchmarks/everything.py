@@ -36,6 +36,7 @@ COMMANDS = [
     "word2vec.py {}/small.txt --epochs 1 --init-from {}/model.npz --save {}/more.npz",
     "explore.py {}/v.npz similar king woman --minus man",
     "explore.py {}/v.npz similar king --limit 2000",
+    "explore.py {}/words.npz --subwords similar king",
     "word2vec.py --load {}/model.npz --predict w1",
     "visualize.py {}/v.npz --save {}/a.png",
     "visualize.py {}/v.npz --save {}/a.svg --method tsne --words king",
@@ -48,6 +49,15 @@ def write_zipf(path: Path, tokens: int, V: int) -> None:
     weights = 1 / np.arange(1, V + 1)
     ids = np.random.default_rng(0).choice(V, (tokens // 20, 20), p=weights / weights.sum())
     np.savetxt(path, ids, "w%d")
+
+
+def make_words(count: int) -> list[str]:
+    """Stems with common endings, so that they share n-grams as real words do."""
+    rng = np.random.default_rng(0)
+    syllables = [consonant + vowel for consonant in "bcdfghlmnprstv" for vowel in "aeiou"]
+    stems = map("".join, rng.choice(syllables, (count, 4)))
+    words = (stem + ending for stem in stems for ending in ("", "s", "ing", "tion"))
+    return list(dict.fromkeys(["king", *words]))[:count]
 
 
 def read_corpus(corpus: Any, phrases: int = 0) -> None:
@@ -73,6 +83,7 @@ def measure(directory: Path, scale: int) -> dict[str, str]:
     write_zipf(directory / "large.txt", 200_000 * scale, V=20_000)
     model = make_random_model(20_000 * scale, 100)
     embeddings.save(directory / "v.npz", model)
+    embeddings.save(directory / "words.npz", model | {"words": make_words(len(model["words"]))})
     results_by_name = {}
     for command in COMMANDS:
         seconds, megabytes = timing.time_process(
@@ -85,8 +96,15 @@ def measure(directory: Path, scale: int) -> dict[str, str]:
         dataprocessing.prepare(directory / "small.txt"),
         cbow.load(directory / "cbow.npz"),
     )
+    subword_space = explore.add_subwords(explore.load(directory / "words.npz"))
+    among = space["words"][:1000]
+    documents = [line.split() for line in text.split("\n")]
     calls: dict[str, Callable[[], object]] = {
         "words_of(large)": lambda: dataprocessing.words_of(text),
+        "prepare_text(large)": lambda: dataprocessing.prepare_text(text),
+        "embed_documents(large)": lambda: explore.embed_documents(space, documents),
+        "similar(unknown word)": lambda: explore.similar(subword_space, "bacodufeting"),
+        "similar(among=1000 words)": lambda: explore.similar(space, "king", among=among),
         "training_arrays(small)": lambda: dataprocessing.training_arrays(small),
         "generate_training_data(large)": lambda: skipgram.generate_training_data(text.split("\n")),
         "word2vec.read(large)": lambda: read_corpus(directory / "large.txt"),

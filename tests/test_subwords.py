@@ -52,7 +52,7 @@ def test_known_and_unknown_words_match_a_dense_ridge_regression(words):
         weighted @ F + np.eye(F.shape[1]), weighted @ (normalize(vectors) - mean)
     )
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(subwords, "TOLERANCE", 1e-6)
+        patch.setattr(subwords, "ITERATION_COUNT", 100)
         space = explore.add_subwords(explore.space_of(known, vectors, counts))
     np.testing.assert_allclose(space["unit"], normalize(F @ ngram_vectors + mean), atol=1e-4)
     [estimate] = explore.embed_documents(space, [[unknown]])

@@ -21,7 +21,7 @@ NOISE_SCALE, NOISE_EXPONENT = 3.0, 0.3  # N = NOISE_SCALE / count**NOISE_EXPONEN
 HAS_NGRAMS = re.compile(r"\D{2,50}")  # a digit marks an id or a number, whose spelling says little
 HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)  # an n-gram's key is a polynomial in it, modulo 2**64
 BLOCK_WIDTH = 20  # columns that are solved together, which bounds the memory
-TOLERANCE = 0.1  # of the residual, relative to U
+ITERATION_COUNT = 15  # enough for the scores; a tolerance would take more as V grows
 
 
 def count_ngrams(words: Sequence[str]) -> tuple[np.ndarray, sparse.csr_array]:
@@ -56,7 +56,8 @@ def solve_ridge(F: sparse.csr_array, noise: np.ndarray, U: np.ndarray) -> None:
 
     def solve_block(block: np.ndarray) -> None:
         operator = linalg.LinearOperator((block.size, block.size), multiply, dtype=np.float32)
-        block[:] = linalg.cg(operator, block.ravel(), rtol=TOLERANCE)[0].reshape(block.shape)
+        solution, _ = linalg.cg(operator, block.ravel(), rtol=1e-6, maxiter=ITERATION_COUNT)
+        block[:] = solution.reshape(block.shape)
 
     blocks = [U[:, start : start + BLOCK_WIDTH] for start in range(0, U.shape[1], BLOCK_WIDTH)]
     results = parallel.map_with_prefetch(solve_block, blocks)
