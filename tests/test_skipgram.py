@@ -3,7 +3,7 @@ from math import log
 import jax
 import numpy as np
 import pytest
-from conftest import SAMPLE, compute_finite_differences, ignore_epoch, write_file
+from conftest import SAMPLE, compute_finite_differences, ignore_epoch, write_file, write_model
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -137,7 +137,7 @@ def test_the_defaults_lower_j_by_a_third_and_the_saved_model_predicts_neighbours
 
 def test_bad_input_is_rejected(run_failing):
     assert "captain" in run_failing(
-        skipgram, "--predict", "captian", "--save", write_file("m.npz", "old")
+        skipgram, "--predict", "captian", "--save", write_model("m.npz")
     )
     assert "each line" in run_failing(skipgram, write_file("list.txt", "one\nword\na\nline\n"))
 

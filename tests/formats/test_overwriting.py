@@ -118,5 +118,5 @@ def test_vectors_beside_records_are_rejected_as_a_corpus():
 
 def test_labels_without_their_vectors_are_kept():
     os.remove(write_model("p.tsv"))
-    with pytest.raises(ValueError, match="p.words.tsv exists.*labels of an existing vector file"):
+    with pytest.raises(ValueError, match="p.words.tsv exists.*labels of p.tsv"):
         embeddings.save("p.tsv", MODEL)

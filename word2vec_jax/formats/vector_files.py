@@ -53,9 +53,10 @@ def check_destination(path: StrPath, inputs: Sequence[StrPath] = ()) -> None:
     for target in [path, get_label_path(path)] if has_labels else [path]:
         atomic_write.check_writable(target, inputs)
         if atomic_write.has_content(target) and not contains_vectors(path):
+            expected = "word vectors" if target == path else f"word vectors or the labels of {path}"
             raise InputError(
-                f"{target} exists and does not contain word vectors, or the labels of an existing "
-                "vector file: save under another name, or delete it first"
+                f"{target} exists and does not contain {expected}: save under another name, "
+                "or delete it first"
             )
 
 
