@@ -39,6 +39,7 @@ hypothesis.settings.load_profile("seeded")
 
 def pytest_configure(config):
     """Compiling takes most of the time, so all processes of one run share JAX's programs."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the workers already use every core
     if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
         directory = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
         config.add_cleanup(directory.cleanup)

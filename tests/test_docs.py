@@ -54,9 +54,8 @@ def test_python_cbow_py_prints_every_line_that_the_readme_shows():
 
 def test_the_readme_line_prints_a_gradient(capfd):
     [line] = re.findall(r"`(jax.debug.print.*?)`", README)
-    edited = edit_script(
-        "cbow.py", {"    return params, batch_loss": f"    {line}\n    return params, batch_loss"}
-    )
+    update = "params = {name: params[name] - lr"
+    edited = edit_script("cbow.py", {update: f"{line}\n    {update}"})
     edited.train(dataprocessing.prepare(), epochs=1, dim=2, batch_size=524, report=ignore_epoch)
     assert len(re.findall(NUMBER, capfd.readouterr().out)) == 2
 

@@ -30,8 +30,7 @@ batch_loss = loss(params, x, y)
 }
 MOMENTUM = {
     "y: Array, lr: float) -> tuple[Params, Array]:": "y, lr, velocity, momentum):",
-    "    params = {name: params[name] - lr * grads[name] for name in params}\n"
-    "    return params, batch_loss": """\
+    "    params = {name: params[name] - lr * grads[name] for name in params}": """\
     velocity = {name: momentum * velocity[name] + grads[name] for name in params}
     params = {name: params[name] - lr * velocity[name] for name in params}
     return params, batch_loss, velocity""",
@@ -39,7 +38,7 @@ MOMENTUM = {
     "params, batch_loss = step(params, x, y, lr)": (
         "params, batch_loss, velocity = step(params, x, y, lr, velocity, momentum)"
     ),
-    "    holdout: float = 0,": "    momentum=0,\n    holdout: float = 0,",
+    "report: Report": "momentum=0, report: Report",
     "    args = flags.": '    add("--momentum", type=float, default=0)\n    args = flags.',
     "seed=args.seed,": "seed=args.seed, momentum=args.momentum,",
 }
@@ -55,7 +54,7 @@ DROPOUT = {
     "(params, x, y)\n    params = {": "(params, x, y, key)\n    params = {",
     "= step(params, x, y, lr)": "= step(params, x, y, lr, jax.random.key(epoch * N + batch[0]))",
 }
-SWAPPED_ROWS = {"    return x, y": "    return y, x"}
+SWAPPED_ROWS = {"    y = one_hot(centers, V)": "    x, y = one_hot(centers, V), x"}
 PAIRS = {
     "    x = average(": """\
     centers, contexts = contexts.ravel(), centers.repeat(contexts.shape[1])[:, None]

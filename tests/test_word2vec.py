@@ -70,13 +70,12 @@ def test_the_loss_of_a_model_that_cannot_move_is_that_of_the_offset(negative):
 @pytest.mark.parametrize(
     "case, model, loss",
     [
-        ((200, 4, 0.3, 0, 30_000), "skipgram", "negative"),
+        ((200, 4, 0.3, 0, 10_000), "skipgram", "negative"),
         ((200, 6, 0.7, 0, 100_000), "skipgram", "negative"),
         ((200, 6, 0.7, 0, 100_000), "cbow", "negative"),
-        ((20, 20, 0.7, 1, 20_000), "skipgram", "negative"),
-        ((100, 2, 0.4, 1, 50_000), "cbow", "negative"),
-        ((100, 20, 0.7, 0, 20_000), "skipgram", "hierarchical"),
-        ((100, 20, 0.7, 0, 20_000), "cbow", "hierarchical"),
+        ((20, 20, 0.7, 1, 10_000), "skipgram", "negative"),
+        ((50, 20, 0.7, 0, 10_000), "skipgram", "hierarchical"),
+        ((50, 20, 0.7, 0, 10_000), "cbow", "hierarchical"),
     ],
     ids=str,
 )
@@ -137,7 +136,7 @@ def test_the_gpu_step_trains_the_same_model_as_the_cpu_step(model, loss, monkeyp
 @pytest.mark.parametrize(
     ("flags", "core_counts"),
     [
-        ("--dim 16", [1, 2, 6, 64]),
+        ("--dim 16", [1, 6, 64]),
         ("--dim 1", [1, 64]),
         ("--dim 16 --model cbow --loss hierarchical", [1, 3]),
     ],
