@@ -21,7 +21,6 @@ GENSIM_TREE = GENSIM_BEST | {"hs": 1, "negative": 0}
 RUNS: dict[str, tuple[Any, int]] = {
     "gensim, best": (GENSIM_BEST, 3),
     "ours, defaults": ("", 3),
-    "ours, CBOW, 2 epochs": ("--model cbow --epochs 2", 1),
     "ours, CBOW": ("--model cbow", 3),
     "gensim, 300 dimensions": (GENSIM_BEST | {"vector_size": 300}, 1),
     "ours, 300 dimensions": ("--dim 300", 1),
