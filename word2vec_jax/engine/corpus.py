@@ -12,7 +12,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from word2vec_jax import argument_checks, parallel, queries
+from word2vec_jax import argument_checks, queries
 from word2vec_jax.engine import id_file, migration, phrases, word_ids
 from word2vec_jax.engine.types import Phrases, ReadSettings, Word2VecData
 from word2vec_jax.engine.word_ids import WordIds
@@ -111,8 +111,9 @@ def build_data(
 
     total_counts, prior_V = counts[disk_ids], len(model["words"]) if model else 0
     digest = hashlib.sha256("\n".join(words)[1:].encode())  # LINE_END counts as an empty word
-    chunks = parallel.run_in_background(digest.update, id_file.read_ids(file))
-    paired_counts = (counts - id_file.count_isolated(chunks, index >= 0))[disk_ids]
+    for chunk in id_file.read_ids(file):
+        digest.update(chunk.data)
+    paired_counts = (counts - id_file.count_isolated(file, index >= 0))[disk_ids]
     isolated_ids = disk_ids[prior_V:][paired_counts[prior_V:] == 0]
     vocabulary.warn_of_isolated_words([words[i] for i in isolated_ids], len(disk_ids))
     if model:

@@ -55,11 +55,11 @@ def count_ids(file: IO[bytes], id_count: int) -> np.ndarray:
     return counts
 
 
-def count_isolated(chunks: Iterable[np.ndarray], is_kept: np.ndarray) -> np.ndarray:
+def count_isolated(file: IO[bytes], is_kept: np.ndarray) -> np.ndarray:
     """How often each id is the only kept word of its line."""
     counts, kept = np.zeros(len(is_kept), np.int64), np.zeros(0, np.int32)
     is_kept[LINE_END] = True
-    for ids in chunks:
+    for ids in read_ids(file):
         kept = np.concatenate([kept[-2:], ids[is_kept.take(ids)]])
         line_ends = np.flatnonzero(kept == LINE_END)
         np.add.at(counts, kept[line_ends[1:][np.diff(line_ends) == 2] - 1], 1)

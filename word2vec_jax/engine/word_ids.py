@@ -16,9 +16,10 @@ from word2vec_jax import argument_checks, limits, parallel
 from word2vec_jax.errors import InputError
 
 LINE_END = 0  # its id; in text it is a NUL, which no word contains
+EMPTY = -1  # the id in an unused slot of the cache
 CACHE_BITS = 20
 KEY_BYTES = 16  # a token of up to this size is its own key, as two 64-bit integers
-BYTE_MASKS = np.array([256**size - 1 for size in range(9)], np.uint64)
+KEY_MASKS = (255 * np.tri(KEY_BYTES + 1, KEY_BYTES, -1, np.uint8)).view(np.uint64)  # for each size
 HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)  # 2**64 divided by the golden ratio
 
 
@@ -38,10 +39,11 @@ class WordIds(defaultdict[str, int]):
 
 
 class Lookup(NamedTuple):
-    ids: np.ndarray  # of all tokens; arbitrary for the misses
-    is_miss: np.ndarray
-    tokens: list[str]  # the misses
-    keys: np.ndarray  # (3, misses): each one's two halves, and its slot or 0 if it is too long
+    hit_ids: np.ndarray
+    misses: np.ndarray  # their positions among all tokens
+    tokens: list[str]  # (misses,)
+    keys: np.ndarray  # (misses, 2)
+    slots: np.ndarray  # (misses,): 0 for a token that is too long
 
 
 class Tokenizer:
@@ -51,53 +53,46 @@ class Tokenizer:
         self.word_ids, self.split_words = word_ids, functools.lru_cache(1 << 17)(split_words)
         cleaned = "".join("".join(split_words(chr(code))) or " " for code in range(1, 128))
         self.ascii_table = b"\0" + cleaned.encode() + bytes(range(128, 256))
-        self.low, self.high = (np.zeros(1 << CACHE_BITS, np.uint64) for _ in range(2))
-        self.ids = np.zeros(1 << CACHE_BITS, np.int32)  # slot 0 is LINE_END's
+        self.keys = np.zeros((1 << CACHE_BITS, 2), np.uint64)
+        self.ids = np.full(1 << CACHE_BITS, EMPTY, np.int32)
+        self.ids[0] = LINE_END  # whose key is zero
 
     def search_cache(self, text: str) -> Lookup:
         content = text.encode(errors="replace").replace(b"\n", b" \0 ").translate(self.ascii_table)
         content = b" " + content + b" " * KEY_BYTES
-        characters = np.frombuffer(content, np.uint8)
-        is_space = characters == ord(" ")
-        edges = np.flatnonzero(is_space[1:] != is_space[:-1]) + 1
-        starts, sizes = edges[::2].copy(), edges[1::2] - edges[::2]
-        eight_bytes = np.ndarray(len(content) - 7, "<u8", content, strides=(1,))
-        low = eight_bytes[starts] & BYTE_MASKS.take(sizes, mode="clip")
-        high = eight_bytes[starts + 8] & BYTE_MASKS.take(sizes - 8, mode="clip")
-        hashes = (low + high * HASH_FACTOR) * HASH_FACTOR >> np.uint64(64 - CACHE_BITS)
+        is_space = np.frombuffer(content, np.uint8) == ord(" ")
+        spans = np.flatnonzero(is_space[1:] != is_space[:-1]).reshape(-1, 2) + 1
+        starts, sizes = spans[:, 0].copy(), spans[:, 1] - spans[:, 0]
+        windows = np.ndarray(len(content) - KEY_BYTES, f"V{KEY_BYTES}", content, strides=(1,))
+        keys = windows[starts].view(np.uint64).reshape(-1, 2)
+        keys &= KEY_MASKS.take(sizes, axis=0, mode="clip")
+        hashes = (keys[:, 0] + keys[:, 1] * HASH_FACTOR) * HASH_FACTOR >> np.uint64(64 - CACHE_BITS)
         slots = hashes.view(np.int64) * (sizes <= KEY_BYTES)
-        is_miss = (self.low.take(slots) != low) | (self.high.take(slots) != high)
-        misses = np.flatnonzero(is_miss)
-        spans = sizes[misses] + 1  # with the space that follows
-        positions = (starts[misses] - spans.cumsum() + spans).repeat(spans) + np.arange(spans.sum())
-        tokens = characters.take(positions).tobytes().decode().split(" ")[:-1]
-        keys = np.stack([low[misses], high[misses], slots[misses].view(np.uint64)])
-        return Lookup(self.ids.take(slots), is_miss, tokens, keys)
+        ids = self.ids.take(slots)
+        is_equal = self.keys.take(slots, axis=0) == keys
+        is_hit = (ids != EMPTY) & is_equal[:, 0] & is_equal[:, 1]
+        misses = np.flatnonzero(~is_hit)
+        tokens = [content[start:end].decode() for start, end in spans[misses].tolist()]
+        return Lookup(ids[is_hit], misses, tokens, keys[misses], slots[misses])
 
     def resolve_misses(self, lookup: Lookup) -> np.ndarray:
         """Return the ids of all words, and cache the tokens that are one word."""
-        words = [
-            (token,) if token.isascii() else self.split_words(token) for token in lookup.tokens
-        ]
+        hit_ids, misses, tokens, keys, slots = lookup
+        words = [(token,) if token.isascii() else self.split_words(token) for token in tokens]
         new_ids = self.word_ids.look_up(itertools.chain.from_iterable(words))
         counts = np.fromiter(map(len, words), np.intp)
+        cacheable = np.flatnonzero((counts == 1) & (self.ids[slots] == EMPTY))
+        slots, first_positions = np.unique(slots[cacheable], return_index=True)
+        # A slot is written once, and its id last: search_cache reads that first, on other threads.
+        self.keys[slots] = keys[cacheable[first_positions]]
+        self.ids[slots] = new_ids[counts.cumsum()[cacheable[first_positions]] - 1]
+        return np.insert(hit_ids, (misses - np.arange(len(misses))).repeat(counts), new_ids)
 
-        low, high, slots = lookup.keys
-        empty_indices = np.flatnonzero((counts == 1) & (slots > 0) & (self.low[slots] == 0))
-        slots, first_positions = np.unique(slots[empty_indices], return_index=True)
-        empty_indices = empty_indices[first_positions]
-        # A slot is written once, and low is last: search_cache reads it first, on other threads.
-        self.ids[slots] = new_ids[counts.cumsum()[empty_indices] - 1]
-        self.high[slots], self.low[slots] = high[empty_indices], low[empty_indices]
-
-        repeats = np.ones(len(lookup.ids), np.intp)
-        repeats[lookup.is_miss] = counts
-        ids = lookup.ids.repeat(repeats)
-        ids[lookup.is_miss.repeat(repeats)] = new_ids
-        return ids
-
-    def encode(self, pieces: Iterable[str]) -> Iterator[np.ndarray]:
-        return map(self.resolve_misses, parallel.map_with_prefetch(self.search_cache, pieces))
+    def encode(self, pieces: Iterator[str]) -> Iterator[np.ndarray]:
+        """The first piece goes alone, or every token of the prefetched ones would miss."""
+        for group in (itertools.islice(pieces, 1), pieces):
+            lookups = parallel.map_with_prefetch(self.search_cache, group)
+            yield from map(self.resolve_misses, lookups)
 
 
 def encode_token_lists(word_ids: WordIds, sentences: Iterable[Iterable]) -> Iterator[np.ndarray]:
