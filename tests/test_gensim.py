@@ -1,9 +1,9 @@
 """Our files, answers and scores beside gensim's, which runs in a Python of its own."""
 
-import io
 import json
 import subprocess
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,7 +14,7 @@ import explore
 import word2vec
 import wordscores
 from benchmarks import peer
-from word2vec_jax.engine import id_file, phrases
+from word2vec_jax.engine import phrases, word_ids
 
 pytestmark = pytest.mark.skipif(not peer.VENV.exists(), reason=peer.MISSING)
 CONTENTS = "kv.index_to_key, kv.vectors.tolist()"
@@ -102,16 +102,11 @@ def test_phrases_their_scores_and_the_joined_text_agree_with_gensim():
     )
     expected, joined = json.loads(subprocess.check_output([peer.PYTHON, "-c", code]))
     with word2vec.read(path, min_count=1, tokenized=True) as data:
-        words, index = [*data["Word2Idx"], ""], data["index"]
-        counts = id_file.count_ids(data["file"], len(index))
-        chunks, scores = id_file.read_ids(data["file"], overlap=1), {}
-        for keys, pair_counts in phrases.count_pairs(chunks, 3, counts >= 5, io.BytesIO()):
-            npmi = phrases.score_pairs(keys, pair_counts, counts, counts.sum())
-            for a, b, score in zip(*phrases.split_keys(keys), npmi, strict=True):
-                scores[f"{words[index[a]]} {words[index[b]]}"] = score
-    assert len(expected) > 100 and {pair: scores[pair] for pair in expected} == pytest.approx(
-        expected
-    )
+        ids = word_ids.WordIds()
+        ids.look_up(Path(path).read_text(encoding="utf-8").split())
+        scores = phrases.find_phrases(data["file"], ids, None)
+    scores = {" ".join(pair): score for pair, score in scores.items()}
+    assert len(expected) > 100 and scores == pytest.approx(expected)
     with word2vec.read(path, min_count=1, tokenized=True, phrases=1) as data:
         assert {" ".join(pair) for pair in data["phrases"][0]} == set(expected)
         assert dict(zip(data["Word2Idx"], data["counts"], strict=True)) == Counter(

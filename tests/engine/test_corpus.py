@@ -16,6 +16,7 @@ from scipy.stats import chisquare
 import dataprocessing
 import explore
 import word2vec
+from word2vec_jax import parallel
 from word2vec_jax.engine import batching, id_file, phrases, planning, prediction, tuning, word_ids
 from word2vec_jax.engine.types import Config, StepShape
 from word2vec_jax.errors import InputError
@@ -144,7 +145,7 @@ def test_phrases_match_a_loop_over_the_lines(seed, chunk_ids, passes):
         expected = list(join_reference(expected))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(id_file, "CHUNK_IDS", chunk_ids)
-        patch.setattr(phrases, "MAX_RANGES", 5)
+        patch.setattr(phrases, "PARTITION_COUNT", 5)
         assert read_lines(lines, phrases=passes) == expected != lines
     with word2vec.read(lines, min_count=1, phrases=passes) as data:
         assert [phrases.join_words(line, data["phrases"]) for line in lines] == expected
@@ -263,16 +264,9 @@ def test_each_noise_word_is_drawn_within_one_of_its_expected_count(weights, coun
     assert abs(np.bincount(words, minlength=len(weights)) - expected).max() < 1
 
 
-def test_the_seeks_of_phrase_counting_grow_linearly_with_the_chunks(monkeypatch):
-    class CountingFile(io.BytesIO):
-        seek_count = 0
-
-        def seek(self, position):
-            self.seek_count += 1
-            return super().seek(position)
-
-    monkeypatch.setattr(phrases, "MAX_RANGES", 4)
-    chunks, file = [np.arange(9, dtype=np.int32)] * 50, CountingFile()
-    results = list(phrases.count_pairs(chunks, 50, np.ones(9, bool), file))
-    assert np.concatenate([counts for _, counts in results]).tolist() == [50] * 8
-    assert file.seek_count == 4 * 50
+def test_phrase_counting_keeps_only_a_partition_of_the_pairs_in_memory(monkeypatch):
+    monkeypatch.setattr(id_file, "CHUNK_IDS", 10_000)
+    monkeypatch.setattr(parallel, "count_cores", lambda: 2)
+    ids = np.random.default_rng(0).integers(10_000, size=1_000_000, dtype=np.int32)
+    pairs = phrases.count_pairs(io.BytesIO(ids.tobytes()), np.ones(10_000, bool), None)
+    assert measure_peak(lambda: list(pairs)) < 2e6  # the keys take 8 MB

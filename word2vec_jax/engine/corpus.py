@@ -51,26 +51,6 @@ def encode_corpus(corpus: Any, ids: WordIds, settings: ReadSettings) -> Iterator
             yield from encode(line_handling.split_texts(texts, settings.paragraphs))
 
 
-def find_phrase_pairs(file: IO[bytes], ids: WordIds, directory: StrPath | None) -> list[Any]:
-    counts, words = id_file.count_ids(file, len(ids)), list(ids)
-    chunk_count = 1 + file.seek(0, os.SEEK_END) // (4 * id_file.CHUNK_IDS)
-    with id_file.create_scratch_file(directory) as spill_file:
-        pairs = phrases.find_phrases(
-            id_file.read_ids(file, overlap=1), chunk_count, counts, spill_file
-        )
-        return [(words[first], words[second]) for first, second in sorted(pairs)]
-
-
-def join_phrases(
-    file: IO[bytes], ids: WordIds, pairs: Iterable[tuple[str, str]], output: IO[bytes]
-) -> None:
-    words = [*(a, b, f"{a}_{b}") for a, b in pairs if a in ids and b in ids]
-    triples = ids.look_up(words).reshape(-1, 3)
-    id_file.write_ids(
-        output, phrases.join_ids(id_file.read_ids(file, overlap=1), triples), "Joining phrases"
-    )
-
-
 def select_vocabulary(
     ids: WordIds, counts: np.ndarray, settings: ReadSettings, model: Word2VecModel | None
 ) -> np.ndarray:
@@ -154,13 +134,13 @@ def open_corpus(
     phrase_pairs += [{} for _ in range(settings.phrases - len(phrase_pairs))]
     with ExitStack() as stack:
         try:
-            file, ids = stack.enter_context(id_file.create_scratch_file(directory)), WordIds()
+            file, ids = stack.enter_context(id_file.create_file(directory)), WordIds()
             id_file.write_ids(file, encode_corpus(corpus, ids, settings), "Reading")
             for number, pairs in enumerate(phrase_pairs):
                 if number < settings.phrases:
-                    pairs |= dict.fromkeys(find_phrase_pairs(file, ids, directory))
-                output = stack.enter_context(id_file.create_scratch_file(directory))
-                join_phrases(file, ids, pairs, output)
+                    pairs |= dict.fromkeys(phrases.find_phrases(file, ids, directory))
+                output = stack.enter_context(id_file.create_file(directory))
+                id_file.write_ids(output, phrases.join_ids(file, ids, pairs), "Joining phrases")
                 file.close()
                 file = output
         except OSError as error:

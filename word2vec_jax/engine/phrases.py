@@ -1,120 +1,88 @@
 """Find collocations such as new_york by their normalized pointwise mutual information (NPMI).
 
-A pair of ids is one 64-bit key. Counting is exact, in little memory: each chunk's distinct keys go
-to a temporary file in sorted order, and are then merged one range of keys at a time.
+Counting is exact, in little memory: the pairs are partitioned into temporary files by a hash of
+their ids, and each file is then counted alone.
 """
 
 import functools
 import json
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack
 from typing import IO, Any
 
 import numpy as np
+lazy from scipy import sparse
 
 from word2vec_jax import parallel
+from word2vec_jax.engine import id_file
 from word2vec_jax.engine.types import Phrases
-from word2vec_jax.engine.word_ids import HASH_FACTOR, LINE_END
+from word2vec_jax.engine.word_ids import WordIds
 from word2vec_jax.errors import InputError
+from word2vec_jax.schemas import StrPath
 
 MIN_NPMI = 0.5
 MIN_PAIR_COUNT = 5
-MAX_RANGES = 256  # each takes a seek and an offset for each chunk
-# HASH_FACTOR spreads the keys evenly over ranges. It is odd, and so invertible modulo 2**64.
-INVERSE_HASH_FACTOR = np.uint64(pow(int(HASH_FACTOR), -1, 2**64))
+PARTITION_COUNT = 128  # macOS allows a process 256 open files
 
 
-def make_keys(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    return (first.astype(np.uint64) << np.uint64(32) | second.astype(np.uint64)) * HASH_FACTOR
+def count_pairs(file: IO[bytes], is_frequent: np.ndarray, directory: StrPath | None) -> Iterator:
+    """Yield the frequent pairs of each partition: their first ids, second ids and counts."""
+    shape = PARTITION_COUNT, len(is_frequent), len(is_frequent)  # a key is an index into this
+    boundaries = np.arange(1, PARTITION_COUNT) * len(is_frequent) ** 2
 
-
-def split_keys(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    return np.divmod((keys * INVERSE_HASH_FACTOR).view(np.int64), 2**32)
-
-
-def count_pairs(
-    chunks: Iterable[np.ndarray], chunk_count: int, is_frequent: np.ndarray, spill_file: IO[bytes]
-) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Yield the keys and counts of adjacent frequent words. Chunks overlap by one id."""
-    range_count = min(chunk_count, MAX_RANGES)
-    boundaries = np.arange(range_count, dtype=np.uint64) * np.uint64((2**64 - 1) // range_count)
-
-    def count_chunk(ids: np.ndarray) -> np.ndarray:
+    def split_chunk(ids: np.ndarray) -> list[np.ndarray]:
+        keys = np.ravel_multi_index((ids[:-1] + ids[1:], ids[:-1], ids[1:]), shape, mode="wrap")
         frequent = is_frequent.take(ids)
-        keys = make_keys(ids[:-1], ids[1:])[frequent[:-1] & frequent[1:]]
-        keys, counts = np.unique(keys, return_counts=True)
-        return np.stack([keys, counts.astype(np.uint64)], axis=1)
+        keys = np.sort(keys[frequent[:-1] & frequent[1:]])
+        return np.split(keys, keys.searchsorted(boundaries))
 
-    def merge_range(content: bytes) -> tuple[np.ndarray, np.ndarray]:
-        keys, counts = np.frombuffer(content, np.uint64).reshape(-1, 2).T
-        keys, inverse = np.unique(keys, return_inverse=True)
-        return keys, np.bincount(inverse, counts)
+    def count_partition(partition: IO[bytes]) -> tuple[np.ndarray, ...]:
+        partition.seek(0)
+        keys, counts = np.unique(np.frombuffer(partition.read(), np.int64), return_counts=True)
+        _, first, second = np.unravel_index(keys[counts >= MIN_PAIR_COUNT], shape)
+        return first, second, counts[counts >= MIN_PAIR_COUNT]
 
-    def read_range(number: int) -> bytes:
-        parts = []
-        for chunk_offsets in offsets:
-            spill_file.seek(chunk_offsets[number])
-            parts.append(spill_file.read(chunk_offsets[number + 1] - chunk_offsets[number]))
-        return b"".join(parts)
-
-    offsets = []  # for each chunk, where each range of keys starts in the file
-    for rows in parallel.map_with_prefetch(count_chunk, chunks):
-        starts = np.append(np.searchsorted(rows[:, 0], boundaries), len(rows))
-        offsets.append(spill_file.tell() + 16 * starts)
-        spill_file.write(rows.tobytes())
-    return parallel.map_with_prefetch(merge_range, map(read_range, range(range_count)))
+    with ExitStack() as stack:
+        files = [stack.enter_context(id_file.create_file(directory)) for _ in range(shape[0])]
+        for parts in parallel.map_with_prefetch(split_chunk, id_file.read_ids(file, overlap=1)):
+            for partition, keys in zip(files, parts, strict=True):
+                partition.write(keys.data)
+        yield from parallel.map_with_prefetch(count_partition, files)
 
 
-def score_pairs(
-    keys: np.ndarray, pair_counts: np.ndarray, counts: np.ndarray, total: int
-) -> np.ndarray:
-    """NPMI = log(p(a b) / (p(a) p(b))) / -log p(a b): 0 by chance, and 1 if never apart."""
-    first, second = split_keys(keys)
-    p_pair = pair_counts / total
-    return np.log(p_pair / (counts[first] / total) / (counts[second] / total)) / -np.log(p_pair)
-
-
-def find_phrases(
-    chunks: Iterable[np.ndarray], chunk_count: int, counts: np.ndarray, spill_file: IO[bytes]
-) -> Iterator[tuple[int, int]]:
-    """Yield the pairs of ids to join. counts[LINE_END] is 0, so none crosses a line end."""
-    total = int(counts.sum())
-    for keys, pair_counts in count_pairs(chunks, chunk_count, counts >= MIN_PAIR_COUNT, spill_file):
-        keys, pair_counts = (array[pair_counts >= MIN_PAIR_COUNT] for array in (keys, pair_counts))
-        first, second = split_keys(keys[score_pairs(keys, pair_counts, counts, total) > MIN_NPMI])
-        yield from zip(first.tolist(), second.tolist(), strict=True)
+def find_phrases(file: IO[bytes], ids: WordIds, directory: StrPath | None) -> dict[Any, float]:
+    """Each pair of words to join, with its NPMI: 0 by chance, and 1 if they always co-occur."""
+    counts, words, scores = id_file.count_ids(file, len(ids)), list(ids), []
+    total = counts.sum()  # counts[LINE_END] is 0, so no pair crosses a line end
+    for first, second, pair_counts in count_pairs(file, counts >= MIN_PAIR_COUNT, directory):
+        p = pair_counts / total
+        npmi = np.log(p / (counts[first] / total) / (counts[second] / total)) / -np.log(p)
+        scores += np.rec.fromarrays([first, second, npmi])[npmi > MIN_NPMI].tolist()
+    return {(words[first], words[second]): npmi for first, second, npmi in sorted(scores)}
 
 
 def select_leftmost(positions: np.ndarray) -> np.ndarray:
-    """A mask of the matches to join: of overlapping ones, the first, the third, and so on."""
+    """The matches to join: of overlapping ones, the first, the third, and so on."""
     run_starts = np.maximum.accumulate(positions * (np.diff(positions, prepend=-2) > 1))
-    return (positions - run_starts) % 2 == 0
+    return positions[(positions - run_starts) % 2 == 0]
 
 
-def join_ids(chunks: Iterable[np.ndarray], triples: np.ndarray) -> Iterator[np.ndarray]:
-    """For each row (a, b, joined) of triples, replace a b by joined. Chunks overlap by one id."""
-    keys = make_keys(triples[:, 0], triples[:, 1])
-    order = np.argsort(keys)
-    keys, joined_ids = keys[order], triples[order, 2]
-    shift = np.uint64(64 - 24)
-    may_match = np.zeros(1 << 24, bool)  # by a key's top bits; it spares most binary searches
-    may_match[keys >> shift] = True
+def join_ids(file: IO[bytes], word_ids: WordIds, pairs: Iterable[tuple[str, str]]) -> Iterator:
+    """Yield the file's ids, with each of the pairs replaced by the id of its phrase."""
+    words = [*(a, b, f"{a}_{b}") for a, b in pairs if a in word_ids and b in word_ids]
+    first, second, joined = word_ids.look_up(words).reshape(-1, 3).T
+    table = sparse.csr_array((joined, (first, second)), shape=(len(word_ids), len(word_ids)))
 
-    def match_chunk(ids: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        chunk_keys = make_keys(ids[:-1], ids[1:])
-        positions = np.flatnonzero(may_match.take((chunk_keys >> shift).view(np.int64)))
-        rows = np.searchsorted(keys, chunk_keys[positions]).clip(max=len(keys) - 1)
-        is_match = keys[rows] == chunk_keys[positions]
-        return ids, positions[is_match], joined_ids[rows[is_match]]
+    def match_chunk(ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return ids.copy(), table[ids[:-1], ids[1:]]
 
     is_consumed = False  # whether this chunk's first id ended a phrase in the previous chunk
-    for ids, positions, new_ids in parallel.map_with_prefetch(match_chunk, chunks):
-        positions, new_ids = (array[positions >= is_consumed] for array in (positions, new_ids))
-        selected, ids, is_kept = select_leftmost(positions), ids.copy(), np.ones(len(ids), bool)
-        ids[positions[selected]] = new_ids[selected]
-        is_kept[positions[selected] + 1], is_kept[0] = False, not is_consumed
+    for ids, joined in parallel.map_with_prefetch(match_chunk, id_file.read_ids(file, overlap=1)):
+        positions = select_leftmost(np.flatnonzero(joined[is_consumed:]) + is_consumed)
+        ids[positions], is_kept = joined[positions], np.ones(len(ids), bool)
+        is_kept[positions + 1], is_kept[0] = False, not is_consumed
         is_consumed = not is_kept[-1]
-        yield ids[:-1][is_kept[:-1]]
-    yield np.array([LINE_END], np.int32)  # the last id
+        yield ids[:-1][is_kept[:-1]]  # the file ends in a line end, which write_ids restores
 
 
 @functools.lru_cache(4)
