@@ -8,17 +8,17 @@ import argparse
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from word2vec_jax import argument_checks, device, limits, models, queries
+from word2vec_jax import argument_checks, device, divergence, limits, models, queries
 from word2vec_jax.cli import command, flags, reports
 from word2vec_jax.engine import (
     batching,
     checkpoints,
-    monitoring,
     parameters,
     phrases,
     planning,
@@ -28,7 +28,7 @@ from word2vec_jax.engine import (
 )
 from word2vec_jax.engine.config import resolve_config, resolve_read_settings, select_options
 from word2vec_jax.engine.corpus import open_corpus
-from word2vec_jax.engine.types import Checkpoint, Config, ReadSettings, Word2VecData
+from word2vec_jax.engine.types import Checkpoint, Config, Plan, ReadSettings, Word2VecData
 from word2vec_jax.errors import InputError
 from word2vec_jax.schemas import Corpus, Ranking, Report, StrPath, Word2VecModel
 from word2vec_jax.text import spelling
@@ -85,32 +85,30 @@ def train(
         config = resolve_config(DEFAULTS, saved_run, options, data)
         run_lock.check_capacity(saved_run, data, config)
         on_start(config)
-        return run_epochs(data, config, saved_run, report)
+        return run_epochs(planning.plan_run(data, config), saved_run, report)
 
 
-def run_epochs(
-    data: Word2VecData, config: Config, checkpoint: Checkpoint, report: Report
-) -> Word2VecModel:
-    plan = planning.plan_run(data, config)  # subsampling, the shape of a step, and any tree
-    tables = parameters.init_tables(data, config, plan)  # input vectors and output vectors
+def run_epochs(plan: Plan, checkpoint: Checkpoint, report: Report) -> Word2VecModel:
+    tables = parameters.init_tables(plan)  # input vectors and output vectors
     losses = checkpoints.restore_tables(checkpoint, tables)
-    stepper = stepping.Stepper(tables, data["window"], config, plan)
+    stepper = stepping.Stepper(tables, plan)
     del tables  # the stepper has its own copy
 
-    for epoch in range(len(losses) + 1, config.epochs + 1):
-        steps, sums = batching.generate_steps(data, config, plan, epoch), np.zeros(2)
-        for parts, epoch_fraction in monitoring.show_progress(steps, data, config, epoch):
-            lr = tuning.get_rate(config, (epoch - 1 + epoch_fraction) / config.epochs)
+    for epoch in range(len(losses) + 1, plan.config.epochs + 1):
+        sums = np.zeros(2)  # of the losses, and of the examples
+        for parts, epoch_fraction in batching.generate_steps(plan, epoch):
+            lr = tuning.get_rate(plan.config, epoch - 1 + epoch_fraction)
             sums += stepper.run_step(parts, lr)  # the gradient, then Adagrad's update
-        losses.append(monitoring.compute_mean_loss(sums, losses, config, plan))
-        if epoch == config.epochs:
-            monitoring.check_result(losses, stepper.get_tables(), data, config, plan)
+        last_loss = losses[-1] if losses else plan.untrained_loss  # if subsampling left no example
+        losses.append(float(sums[0] / sums[1]) if sums[1] else last_loss)
+        if epoch == plan.config.epochs:
+            planning.check_pairs(set(losses) != {plan.untrained_loss}, plan.data, plan.config)
+            divergence.check_convergence(losses, plan.untrained_loss, chain(*stepper.get_tables()))
         if checkpoint.path:
-            checkpoints.save_checkpoint(checkpoint, data, config, stepper.get_tables(), losses)
+            checkpoints.save_checkpoint(checkpoint, plan, stepper.get_tables(), losses)
         report(epoch, losses[-1])
 
-    results = parameters.export_tables(stepper.get_tables(), data, config, plan)
-    return models.make_model("word2vec", data, losses=losses, **results)
+    return parameters.export_model(stepper.get_tables(), plan, losses)
 
 
 def predict(model: Word2VecModel, query: str, top: int = 5) -> Ranking:
@@ -183,7 +181,7 @@ def train_and_save(args: argparse.Namespace) -> tuple[Word2VecModel, range]:
             if initial_model:
                 new_words = range(len(initial_model["words"]), len(data["counts"]))
                 print(f"New words: {len(new_words)}")
-            model = run_epochs(data, config, checkpoint, reports.print_epoch)
+            model = run_epochs(planning.plan_run(data, config), checkpoint, reports.print_epoch)
         models.save(args.save, model)
     return model, new_words
 

@@ -308,7 +308,7 @@ def test_the_programs_of_earlier_runs_are_freed():
 def test_an_epoch_that_subsampling_empties_keeps_the_loss(monkeypatch):
     generate_steps = batching.generate_steps
     monkeypatch.setattr(
-        batching, "generate_steps", lambda *a: generate_steps(*a) if a[3] == 2 else []
+        batching, "generate_steps", lambda *a: generate_steps(*a) if a[1] == 2 else []
     )
     first, second, third = train(write_topics(), dim=4, epochs=3)["losses"]
     assert first == pytest.approx(compute_untrained_loss(5, 40)) and first > second == third

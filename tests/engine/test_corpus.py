@@ -176,7 +176,7 @@ def test_a_saved_model_reads_new_text_with_its_phrases(run_command):
 def generate_steps(data, epoch=1, sample=0):
     config = Config("skipgram", "negative", 2, 8, 0.3, 5, sample, 0, 0, 0, 0.75)
     plan = planning.plan_run(data, config)._replace(shape=StepShape(2, 2, 4, 16, 48))
-    parts, fractions = zip(*batching.generate_steps(data, config, plan, epoch), strict=True)
+    parts, fractions = zip(*batching.generate_steps(plan, epoch), strict=True)
     return *map(np.stack, zip(*itertools.chain(*parts), strict=True)), fractions
 
 

@@ -62,10 +62,9 @@ def compute_reference_loss(vectors, outputs, batch, model, children, offset, win
 def create_stepper(tables, model, offset, weight_decay, children=None):
     """For steps of three parts, so that one or two of them are padding."""
     config = Config(model, "", 1, 3, 1.0, 3, 0.0, weight_decay, 0, offset, 0.75)
-    plan = Plan(
-        None, None, None, StepShape(3, 2, 2, 5, 4), children, [np.ones(len(t.rows)) for t in tables]
-    )
-    return stepping.Stepper(tables, 2, config, plan)
+    shape, step_counts = StepShape(3, 2, 2, 5, 4), [np.ones(len(table.rows)) for table in tables]
+    plan = Plan({"window": 2}, config, None, None, shape, children, step_counts, 0)
+    return stepping.Stepper(tables, plan)
 
 
 def count_uses(batch, model, children):

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from word2vec_jax import parallel
-from word2vec_jax.engine.types import Batch, Config, Plan, StepShape, Word2VecData
+from word2vec_jax import parallel, progress_bars
+from word2vec_jax.engine.types import Batch, Plan, StepShape, Word2VecData
 from word2vec_jax.engine.word_ids import LINE_END
 
 BLOCK_SIZE = 1024  # ids in one read; blocks are read in random order
@@ -77,13 +77,11 @@ def subsample_blocks(
     return np.concatenate(ids), np.concatenate(lines)
 
 
-def generate_parts(
-    data: Word2VecData, config: Config, plan: Plan, epoch: int
-) -> Iterator[tuple[Batch, float]]:
+def generate_parts(plan: Plan, epoch: int) -> Iterator[tuple[Batch, float]]:
     """Yield each part of an epoch, with the fraction of the epoch that precedes it."""
+    data, config, shape = plan.data, plan.config, plan.shape
     keep_by_id = np.append(plan.keep_probabilities, 0).astype(np.float32)[data["index"]]
     cumulative = np.cumsum(plan.noise_weights)
-    shape = plan.shape
     rng = np.random.default_rng([config.seed, epoch])
     starts = rng.permutation(np.arange(-rng.integers(BLOCK_SIZE), data["length"], BLOCK_SIZE))
     buffers = np.array_split(starts, math.ceil(len(starts) / BUFFER_BLOCKS))
@@ -107,10 +105,12 @@ def generate_parts(
             yield Batch(*arrays), (number + part / len(buffer.ids)) / len(buffers)
 
 
-def generate_steps(
-    data: Word2VecData, config: Config, plan: Plan, epoch: int
-) -> Iterator[tuple[list[Batch], float]]:
+def generate_steps(plan: Plan, epoch: int) -> Iterator[tuple[list[Batch], float]]:
     """Yield the parts of each step, with the fraction of the epoch that precedes it."""
-    parts = generate_parts(data, config, plan, epoch)
-    for step in itertools.batched(parts, plan.shape.parts, strict=False):
-        yield [part for part, _ in step], step[0][1]
+    word_count = int(plan.data["counts"].sum())
+    total = word_count * (plan.config.epochs - epoch + 1)  # up to the end of the run
+    with progress_bars.create_progress_bar(f"Epoch {epoch}", total) as bar:
+        for step in itertools.batched(generate_parts(plan, epoch), plan.shape.parts, strict=False):
+            parts, fractions = zip(*step, strict=True)
+            bar.update(int(fractions[0] * word_count) - bar.n)
+            yield list(parts), fractions[0]

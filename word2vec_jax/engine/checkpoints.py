@@ -7,7 +7,7 @@ from dataclasses import asdict
 
 from word2vec_jax import limits
 from word2vec_jax.engine import migration
-from word2vec_jax.engine.types import Checkpoint, Config, ReadSettings, Table, Word2VecData
+from word2vec_jax.engine.types import Checkpoint, Config, Plan, ReadSettings, Table
 from word2vec_jax.errors import FileFormatError
 from word2vec_jax.formats import atomic_write, compression, npz
 from word2vec_jax.schemas import StrPath
@@ -39,16 +39,10 @@ def restore_tables(checkpoint: Checkpoint, tables: list[Table]) -> list[float]:
     return checkpoint.settings["losses"].tolist()
 
 
-def save_checkpoint(
-    checkpoint: Checkpoint,
-    data: Word2VecData,
-    config: Config,
-    tables: list[Table],
-    losses: list[float],
-) -> None:
+def save_checkpoint(checkpoint: Checkpoint, plan: Plan, tables: list[Table], losses: list) -> None:
     """A failure is only a warning, since the model itself may still be saved."""
-    settings = checkpoint.settings | asdict(data["settings"]) | asdict(config)
-    settings |= {"digest": data["digest"], "revision": migration.REVISION}
+    settings = checkpoint.settings | asdict(plan.data["settings"]) | asdict(plan.config)
+    settings |= {"digest": plan.data["digest"], "revision": migration.REVISION}
     arrays = dict(zip(TABLE_KEYS, itertools.chain(*tables), strict=True), losses=losses)
     try:
         with atomic_write.open_atomic(checkpoint.path) as file:

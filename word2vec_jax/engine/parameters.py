@@ -1,12 +1,13 @@
 """The two tables: their initial values, and the model that they become."""
 
 import json
-from typing import Any
 
 import numpy as np
 
-from word2vec_jax.engine import planning, tuning
-from word2vec_jax.engine.types import Config, Plan, Table, Word2VecData
+from word2vec_jax import models
+from word2vec_jax.engine import huffman, tuning
+from word2vec_jax.engine.types import Plan, Table
+from word2vec_jax.schemas import Word2VecModel
 
 
 def init_table(prior_counts: np.ndarray, dim: int) -> Table:
@@ -15,11 +16,14 @@ def init_table(prior_counts: np.ndarray, dim: int) -> Table:
     return Table(np.zeros((len(prior_counts), dim), np.float32), accumulators.astype(np.float32))
 
 
-def init_tables(data: Word2VecData, config: Config, plan: Plan) -> list[Table]:
+def init_tables(plan: Plan) -> list[Table]:
     """Small input vectors and zero output vectors, or those of the initial model."""
+    data, config = plan.data, plan.config
     prior_counts = data["total_counts"] - data["counts"]
     inputs = init_table(prior_counts, config.dim)
-    outputs = init_table(planning.sum_output_counts(prior_counts, plan.children), config.dim)
+    if plan.children is not None:
+        prior_counts = huffman.sum_node_weights(plan.children, prior_counts)
+    outputs = init_table(prior_counts, config.dim)
 
     vectors = np.random.default_rng(config.seed).random(dtype=np.float32, out=inputs.rows)
     vectors -= 0.5
@@ -30,23 +34,17 @@ def init_tables(data: Word2VecData, config: Config, plan: Plan) -> list[Table]:
     return [inputs, outputs]
 
 
-def export_tables(
-    tables: list[Table], data: Word2VecData, config: Config, plan: Plan
-) -> dict[str, Any]:
-    """The vectors and the settings that give them meaning, under their keys in a model."""
-    results = {
-        "model": config.model,
-        "loss": config.loss,
-        "vectors": tables[0].rows,
-        "outputs": np.array(tables[1].rows),
-        "counts": data["total_counts"],
-    }
+def export_model(tables: list[Table], plan: Plan, losses: list[float]) -> Word2VecModel:
+    """The vectors, and the settings that give them meaning."""
+    data, config = plan.data, plan.config
+    model = models.make_model("word2vec", data, tables[0].rows, losses=losses)
+    model.update(model=config.model, loss=config.loss)
+    model.update(outputs=np.array(tables[1].rows), counts=data["total_counts"])
     if plan.children is None:
-        results |= {
-            name: getattr(config, name) for name in ("negative", "offset", "noise_exponent")
-        }
+        for name in ("negative", "offset", "noise_exponent"):
+            model[name] = getattr(config, name)
     else:
-        results["children"] = plan.children
+        model["children"] = plan.children
     if data["phrases"]:
-        results["phrases"] = json.dumps(list(map(list, data["phrases"])), ensure_ascii=False)
-    return results
+        model["phrases"] = json.dumps(list(map(list, data["phrases"])), ensure_ascii=False)
+    return model

@@ -17,7 +17,7 @@ from jax import Array
 
 from word2vec_jax import device, divergence, parallel
 from word2vec_jax.engine import adagrad, huffman, losses, tuning
-from word2vec_jax.engine.types import Batch, Config, Objective, Plan, Table
+from word2vec_jax.engine.types import Batch, Objective, Plan, Table
 
 
 def compute_part(
@@ -61,8 +61,9 @@ def compile_step(objective: Objective, *shapes: object) -> tuple[Callable, Calla
 
 
 class Stepper:
-    def __init__(self, tables: list[Table], window: int, config: Config, plan: Plan) -> None:
+    def __init__(self, tables: list[Table], plan: Plan) -> None:
         """The stepper copies the tables. Its threads exit when it is garbage-collected."""
+        window, config = plan.data["window"], plan.config
         paths = None if plan.children is None else huffman.split_paths(plan.children)
         constants = paths, [counts.astype(np.float32) for counts in plan.step_counts]
         self.tables, self.constants = jax.device_put((tables, constants), may_alias=False)

@@ -57,9 +57,9 @@ def get_dim_factor(dim: int) -> float:
     return float(np.clip((dim / 100) ** DIM_EXPONENT, 1, MAX_DIM_FACTOR))
 
 
-def get_rate(config: Config, progress: float) -> float:
+def get_rate(config: Config, finished_epochs: float) -> float:
     """A linear fall would end the learning too early, since Adagrad lowers the rate too."""
-    return config.lr * (1 - progress) ** 0.5
+    return config.lr * (1 - finished_epochs / config.epochs) ** 0.5
 
 
 def choose_defaults(data: Word2VecData, settings: Mapping[str, Any]) -> dict[str, Any]:

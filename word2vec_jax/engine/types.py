@@ -78,14 +78,16 @@ class StepShape(NamedTuple):
 
 
 class Plan(NamedTuple):
-    """What follows from a run's data and config, and is the same in every epoch."""
+    """A run's data and config, and what follows from them and is the same in every epoch."""
 
+    data: Word2VecData
+    config: Config
     keep_probabilities: np.ndarray  # (V,): of a token under subsampling
-    kept_counts: np.ndarray  # (V,): the expected counts after subsampling
     noise_weights: np.ndarray  # (V,), in proportion to which noise words are drawn
     shape: StepShape
     children: np.ndarray | None  # the Huffman tree, or None for negative sampling
     step_counts: list[np.ndarray]  # for each table, each row's weighted uses in an average step
+    untrained_loss: float  # of an example, when all output vectors are zero
 
 
 class Objective(NamedTuple):
