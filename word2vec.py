@@ -23,7 +23,6 @@ from word2vec_jax.engine import (
     phrases,
     planning,
     prediction,
-    run_lock,
     tuning,
 )
 from word2vec_jax.engine.config import resolve_config, resolve_read_settings, select_options
@@ -81,9 +80,9 @@ def train(
 
     The options are model, loss, dim, epochs, lr, negative, sample, weight_decay and seed.
     """
-    with run_lock.claim_checkpoint(checkpoint, resume) as saved_run:
+    with checkpoints.claim_checkpoint(checkpoint, resume) as saved_run:
         config = resolve_config(DEFAULTS, saved_run, options, data)
-        run_lock.check_capacity(saved_run, data, config)
+        checkpoints.check_capacity(saved_run, data, config)
         on_start(config)
         return run_epochs(planning.plan_run(data, config), saved_run, report)
 
@@ -167,12 +166,12 @@ def train_and_save(args: argparse.Namespace) -> tuple[Word2VecModel, range]:
     """Return the model, and the indices of the words that it adds to an init_from model."""
     ThreadPoolExecutor(1).submit(device.is_gpu)  # starts JAX while the text is read
     output_directory = Path(args.save).absolute().parent  # /tmp may be in memory
-    with run_lock.claim_destination(args.save, args.resume) as checkpoint:
+    with checkpoints.claim_destination(args.save, args.resume) as checkpoint:
         options = select_options(vars(args), ReadSettings)
         settings, initial_model = resolve_read_settings(DEFAULTS, checkpoint, options)
         with open_corpus(args.corpus, settings, initial_model, output_directory) as data:
             config = resolve_config(DEFAULTS, checkpoint, select_options(vars(args), Config), data)
-            run_lock.check_capacity(checkpoint, data, config, args.save)
+            checkpoints.check_capacity(checkpoint, data, config, args.save)
             if args.predict is not None:  # reject a bad query before training
                 prediction.find_inputs(args.predict, data, config.model, data["phrases"])
             details = f"words = {data['counts'].sum()}"
