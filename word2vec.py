@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from word2vec_jax import argument_checks, device, divergence, limits, models, queries
+from word2vec_jax import argument_checks, divergence, limits, models, parallel, queries
 from word2vec_jax.cli import command, flags, reports
 from word2vec_jax.engine import (
     batching,
@@ -164,7 +164,7 @@ def parse_args() -> argparse.Namespace:
 
 def train_and_save(args: argparse.Namespace) -> tuple[Word2VecModel, range]:
     """Return the model, and the indices of the words that it adds to an init_from model."""
-    ThreadPoolExecutor(1).submit(device.is_gpu)  # starts JAX while the text is read
+    ThreadPoolExecutor(1).submit(parallel.is_gpu)  # starts JAX while the text is read
     output_directory = Path(args.save).absolute().parent  # /tmp may be in memory
     with checkpoints.claim_destination(args.save, args.resume) as checkpoint:
         options = select_options(vars(args), ReadSettings)

@@ -16,7 +16,7 @@ import embeddings
 import explore
 import word2vec
 from benchmarks import planted
-from word2vec_jax import device, limits
+from word2vec_jax import limits, parallel
 from word2vec_jax.engine import batching, planning, tuning
 from word2vec_jax.errors import InputError
 
@@ -127,7 +127,7 @@ def test_two_words_are_enough_to_train():
 def test_the_gpu_step_trains_the_same_model_as_the_cpu_step(model, loss, monkeypatch):
     settings = {"model": model, "loss": loss, "epochs": 2, "dim": 16}
     expected = train(write_topics(), **settings)
-    monkeypatch.setattr(device, "is_gpu", lambda: True)
+    monkeypatch.setattr(parallel, "is_gpu", lambda: True)
     result = train("topics.txt", **settings)
     assert result["losses"] == pytest.approx(expected["losses"], rel=1e-4)
     np.testing.assert_allclose(result["vectors"], expected["vectors"], atol=1e-3)

@@ -10,7 +10,7 @@ from conftest import LOSSES, MODELS, compute_finite_differences
 from hypothesis import given
 from hypothesis import strategies as st
 
-from word2vec_jax import device, parallel
+from word2vec_jax import parallel
 from word2vec_jax.engine import adagrad, huffman, losses, prediction, stepping, tuning
 from word2vec_jax.engine.types import Batch, Config, Plan, StepShape, Table
 
@@ -82,7 +82,7 @@ def count_uses(batch, model, children):
 def test_a_step_descends_the_pairwise_loss_with_offset_and_weight_decay(
     model, loss, step, core_count, monkeypatch
 ):
-    monkeypatch.setattr(device, "is_gpu", lambda: step == "gpu")
+    monkeypatch.setattr(parallel, "is_gpu", lambda: step == "gpu")
     monkeypatch.setattr(parallel, "count_cores", lambda: core_count)
     monkeypatch.setattr(tuning, "TOP_NODES", 2)
     rng, children, offset = np.random.default_rng(0), None, 1.3

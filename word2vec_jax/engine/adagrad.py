@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from word2vec_jax import device
+from word2vec_jax import parallel
 from word2vec_jax.engine import losses
 from word2vec_jax.engine.losses import Gradient
 
@@ -34,7 +34,7 @@ def compute_change(
 
 def apply_changes(array: Array, tasks: Sequence[list[Gradient]]) -> Array:
     """Add each task's first change, then each one's second, however a step is split into tasks."""
-    add = scatter_add_fixed_point if device.is_gpu() else scatter_add
+    add = scatter_add_fixed_point if parallel.is_gpu() else scatter_add
 
     def add_scaled_rows(array: Array, part: Any) -> tuple[Array, None]:
         values = part.scales[..., None] * part.rows[:, None]  # (n, K, D)

@@ -15,7 +15,7 @@ import jax
 import numpy as np
 from jax import Array
 
-from word2vec_jax import device, divergence, parallel
+from word2vec_jax import divergence, parallel
 from word2vec_jax.engine import adagrad, huffman, losses, tuning
 from word2vec_jax.engine.types import Batch, Objective, Plan, Table
 
@@ -42,7 +42,7 @@ def compute_task(compute: Callable, buffers: Any, parts: Batch, *state: Any) -> 
     A CPU takes one part at a time, so that a task allocates little. Many allocators return a large
     block to the system after each use, and then take a page fault for each of its pages.
     """
-    if device.is_gpu():
+    if parallel.is_gpu():
         return jax.vmap(partial(compute, *state))(parts)
 
     def store_part(index: Array, buffers: Any) -> Any:
@@ -56,7 +56,8 @@ def compute_task(compute: Callable, buffers: Any, parts: Batch, *state: Any) -> 
 def compile_step(objective: Objective, *shapes: object) -> tuple[Callable, Callable, Callable]:
     """JAX keeps a function's programs for as long as it lives, so each run gets new functions."""
     compute = jax.jit(partial(compute_part, objective))
-    jit = partial(jax.jit, donate_argnums=0, compiler_options=device.get_compiler_options())
+    options = {"xla_gpu_deterministic_ops": True} if parallel.is_gpu() else None
+    jit = partial(jax.jit, donate_argnums=0, compiler_options=options)
     return compute, jit(partial(compute_task, compute)), jit(partial(adagrad.apply_changes))
 
 
@@ -67,13 +68,13 @@ class Stepper:
         paths = None if plan.children is None else huffman.split_paths(plan.children)
         constants = paths, [counts.astype(np.float32) for counts in plan.step_counts]
         self.tables, self.constants = jax.device_put((tables, constants), may_alias=False)
-        core_count = 1 if device.is_gpu() else parallel.count_cores()
+        core_count = 1 if parallel.is_gpu() else parallel.count_cores()
         # XLA compiles a task of one part differently, which would round differently.
         self.task_size = max(math.ceil(plan.shape.parts / core_count), min(plan.shape.parts, 2))
         self.task_count = math.ceil(plan.shape.parts / self.task_size)
         # A NumPy scalar would make JAX compute in float64 under JAX_ENABLE_X64.
         settings = int(config.negative), float(config.offset), float(config.weight_decay)
-        shapes = tables[0].rows.shape, plan.shape, device.is_gpu()
+        shapes = tables[0].rows.shape, plan.shape, parallel.is_gpu()
         functions = compile_step(Objective(config.model, window, *settings), *shapes)
         self.compute_part, self.compute_task, self.apply_changes = functions
         thread_count = max(self.task_count, 2 * len(tables))  # an update has a task for each array
