@@ -22,7 +22,7 @@ lazy from threadpoolctl import threadpool_limits
 import explore
 from word2vec_jax import limits, models, queries
 from word2vec_jax.cli import command, flags
-from word2vec_jax.errors import InputError
+from word2vec_jax.errors import InputError, warn
 from word2vec_jax.formats import atomic_write
 from word2vec_jax.schemas import Space, StrPath
 
@@ -100,9 +100,7 @@ def select_fonts(labels: list[str]) -> list[str]:
             families.append(font.name)
             missing -= found
     if missing:
-        warnings.warn(
-            f"no font here has {chr(min(missing))!r}: install one, such as Noto", stacklevel=2
-        )
+        warn(f"no font here has {chr(min(missing))!r}: install one, such as Noto")
     return families or ["DejaVu Sans"]
 
 

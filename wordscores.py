@@ -11,7 +11,8 @@ from collections import Counter
 import numpy as np
 lazy from scipy.stats import spearmanr  # takes half a second to load, and analogies do not need it
 
-from word2vec_jax import argument_checks, errors, limits, queries
+from word2vec_jax import argument_checks, limits, queries
+from word2vec_jax.errors import name_file
 from word2vec_jax.formats import detection, score_files
 from word2vec_jax.schemas import Score, Space, StrPath, Task
 from word2vec_jax.text import sources, spelling
@@ -32,7 +33,7 @@ def find_index(word: str, index: dict[str, int]) -> int:
 
 def read_task(path: StrPath, encoding: str = "utf-8") -> Task:
     """Read an analogy file (four words a line) or a word-pair file (two words and a number)."""
-    with errors.name_file("read", path):
+    with name_file("read", path):
         text = "".join(sources.read_pieces(path, encoding, "strict", detection.PLAIN))
         return score_files.parse_task(text)
 

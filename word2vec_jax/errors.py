@@ -1,5 +1,7 @@
-"""The exception types of bad input, which a command reports in one line."""
+"""The exceptions and warnings about input, which a command reports in one line each."""
 
+import os
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -16,6 +18,11 @@ class TrainingError(InputError):
 
 class FileFormatError(InputError):
     """A file's content is invalid. name_file adds the file's name."""
+
+
+def warn(message: str) -> None:
+    """Attribute the warning to the first caller outside the package."""
+    warnings.warn(message, skip_file_prefixes=(os.path.dirname(__file__) + os.sep,))
 
 
 @contextmanager

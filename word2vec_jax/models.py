@@ -1,13 +1,12 @@
 """Make, check, save and load models. embeddings.py is the public interface."""
 
-import warnings
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from word2vec_jax import argument_checks, errors, limits, queries
-from word2vec_jax.errors import FileFormatError
+from word2vec_jax import argument_checks, limits, queries
+from word2vec_jax.errors import FileFormatError, name_file, warn
 from word2vec_jax.formats import atomic_write, compression, decoding, detection, npz, vector_files
 from word2vec_jax.schemas import StrPath, Vectors, Vocabulary
 
@@ -69,7 +68,7 @@ def save(path: StrPath, model: Mapping[str, Any]) -> None:
         vectors = np.asarray(model["vectors"], np.float32)
     model = {**model, "words": list(model["words"]), "vectors": vectors}
     model.pop("Word2Idx", None)  # it follows from the words
-    with errors.name_file("save", path):
+    with name_file("save", path):
         check_vectors(model)
         vector_files.check_shape(*vectors.shape)
         check_words(model["words"], suffix)
@@ -123,10 +122,7 @@ def read_vectors(path: StrPath, encoding: str, limit: int | None) -> Mapping[str
     words = result["words"]
     if "" in words or len(set(words)) < len(words):
         kept = sorted({word: i for i, word in reversed(list(enumerate(words))) if word}.values())
-        warnings.warn(
-            f"skipped {len(words) - len(kept)} rows of {path} whose word is empty or repeated",
-            stacklevel=2,
-        )
+        warn(f"skipped {len(words) - len(kept)} rows of {path} whose word is empty or repeated")
         return select_rows(result, kept)
     return result
 

@@ -4,13 +4,12 @@ import difflib
 import itertools
 import re
 import unicodedata
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
 from word2vec_jax import argument_checks, limits, subwords
-from word2vec_jax.errors import InputError
+from word2vec_jax.errors import InputError, warn
 from word2vec_jax.schemas import Ranking, Space, Vocabulary
 from word2vec_jax.text import spelling
 
@@ -98,7 +97,7 @@ def find_context(
         listed = f" (unknown: {unknown})" if unknown else ""
         raise InputError(f"no known word is near the blank{listed}: use words of the corpus")
     if unknown:
-        warnings.warn(f"skipped, as not in the vocabulary: {unknown}", stacklevel=2)
+        warn(f"skipped, as not in the vocabulary: {unknown}")
     return np.array([index or 0 for index in indices]), is_known
 
 

@@ -1,13 +1,13 @@
 """What a trainer prints before, during and after training."""
 
 import re
-import warnings
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from word2vec_jax import queries
+from word2vec_jax.errors import warn
 from word2vec_jax.schemas import CbowData, Model, Ranking, TextData
 
 MAX_FAST_SOFTMAX = 30_000  # words
@@ -27,7 +27,7 @@ def print_token_counts(data: TextData) -> None:
         settings = dict[str, Any](data).get("settings")  # word2vec.py's
         is_capped = settings and settings.max_vocabulary == len(data["counts"])
         remedy = "raise --max-vocabulary" if is_capped else "lower --min-count"
-        warnings.warn(f"most tokens were dropped as rare words: {remedy}", stacklevel=2)
+        warn(f"most tokens were dropped as rare words: {remedy}")
 
 
 def print_header(data: TextData, details: str, epochs: int, full_softmax: bool = True) -> None:
@@ -36,7 +36,7 @@ def print_header(data: TextData, details: str, epochs: int, full_softmax: bool =
     print_token_counts(data)
     if full_softmax and V > MAX_FAST_SOFTMAX:
         message = f"every step scores all {V:,} words: a higher --min-count is far faster"
-        warnings.warn(message, stacklevel=2)
+        warn(message)
 
 
 def print_cbow_header(data: CbowData, epochs: int) -> None:

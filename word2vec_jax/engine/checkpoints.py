@@ -4,7 +4,6 @@ import itertools
 import math
 import os
 import shutil
-import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict
@@ -15,7 +14,7 @@ lazy import filelock
 from word2vec_jax import limits
 from word2vec_jax.engine import migration
 from word2vec_jax.engine.types import Checkpoint, Config, Plan, ReadSettings, Table, Word2VecData
-from word2vec_jax.errors import FileFormatError, InputError, TrainingError
+from word2vec_jax.errors import FileFormatError, InputError, TrainingError, warn
 from word2vec_jax.formats import atomic_write, compression, npz
 from word2vec_jax.schemas import StrPath
 
@@ -36,7 +35,7 @@ def lock_checkpoint(path: StrPath, destination: StrPath | None) -> Iterator[None
             raise InputError(message) from None
         except OSError as error:  # as on NFS; saves are still atomic
             message = f"cannot lock {path} ({error.strerror}): start no other run that saves there"
-            warnings.warn(message, stacklevel=2)
+            warn(message)
         else:
             for owned_path in filter(None, (path, destination)):  # no other run is writing them
                 atomic_write.remove_stale_files(owned_path, min_age=0)
@@ -66,7 +65,7 @@ def claim_checkpoint(
                     f"{message}, and {destination} exists: use --init-from to train a model "
                     "further, or omit --resume to replace it"
                 )
-            warnings.warn(f"{message}: starting at the first epoch", stacklevel=2)
+            warn(f"{message}: starting at the first epoch")
         yield load_checkpoint(path)
 
 
@@ -153,4 +152,4 @@ def save_checkpoint(checkpoint: Checkpoint, plan: Plan, tables: list[Table], los
         with atomic_write.open_atomic(checkpoint.path) as file:
             npz.write_arrays(file, settings | arrays)
     except OSError as error:
-        warnings.warn(f"{checkpoint.path}: {error.strerror}; continuing without it", stacklevel=2)
+        warn(f"{checkpoint.path}: {error.strerror}; continuing without it")

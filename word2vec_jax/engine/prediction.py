@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from word2vec_jax import errors, limits, models, queries
+from word2vec_jax import limits, models, queries
 from word2vec_jax.engine import batching, huffman, migration, phrases
 from word2vec_jax.engine.types import Phrases
-from word2vec_jax.errors import FileFormatError
+from word2vec_jax.errors import FileFormatError, name_file
 from word2vec_jax.schemas import StrPath, Vocabulary, Word2VecModel
 from word2vec_jax.text import spelling
 
 
 def load_model(path: StrPath) -> Word2VecModel:
     model = models.load_model(path, "word2vec")
-    with errors.name_file("read", path):
+    with name_file("read", path):
         check_outputs(model)
     return model
 

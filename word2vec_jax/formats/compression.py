@@ -13,8 +13,7 @@ lazy import gzip
 lazy import lzma
 lazy from compression import zstd
 
-from word2vec_jax import errors
-from word2vec_jax.errors import FileFormatError
+from word2vec_jax.errors import FileFormatError, name_file
 from word2vec_jax.schemas import StrPath
 
 SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
@@ -115,7 +114,7 @@ def open_input(path: StrPath, zip_suffixes: tuple[str, ...] = ()) -> Iterator[Co
     A .zip stands for its only file, or the only one with one of zip_suffixes.
     """
     suffix, name, plain_file = Path(path).suffix.lower(), path, None
-    with errors.name_file("read", path), open(path, "rb") as file:
+    with name_file("read", path), open(path, "rb") as file:
         if suffix == ".zip":
             with report_corruption(".zip"):
                 archive = zipfile.ZipFile(file)

@@ -3,11 +3,10 @@
 import csv
 import math
 import re
-import warnings
 from collections.abc import Sequence
 
 from word2vec_jax import limits
-from word2vec_jax.errors import FileFormatError
+from word2vec_jax.errors import FileFormatError, warn
 from word2vec_jax.schemas import Task
 
 NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*")
@@ -92,7 +91,7 @@ def split_rows(lines: list[tuple[int, str]]) -> tuple[list[Row], list[str]]:
             if not (columns := find_columns(names)):
                 continue
             for number, _ in lines[:position]:
-                warnings.warn(f"skipped line {number}, which is above the header", stacklevel=2)
+                warn(f"skipped line {number}, which is above the header")
             rows = []
             for number, line in lines[position + 1 :]:
                 fields = split_line(line, delimiter)
@@ -123,7 +122,7 @@ def parse_task(text: str) -> Task:
         if fields and not fields[0].startswith("#"):
             lines.append((number, line))
         elif parse_rating(fields) is not None and fields[0][1:2].strip():
-            warnings.warn(f"skipped line {number} as a comment: it starts with #", stacklevel=2)
+            warn(f"skipped line {number} as a comment: it starts with #")
     rows, columns = split_rows(lines)
     has_header = bool(columns)
     pair_count = sum(parse_rating(fields) is not None for _, fields in rows)
@@ -146,7 +145,7 @@ def parse_task(text: str) -> Task:
             and position < min(limits.MAX_TITLE_ROWS, len(rows) - 1)
             and is_title(fields, {*row[:2] for _, row in rows[position + 1 :]})
         ):
-            warnings.warn(f"skipped line {number} as a title or header", stacklevel=2)
+            warn(f"skipped line {number} as a title or header")
         else:
             form = "two words and a number" if is_pairs else "four words (or two and a number)"
             raise FileFormatError(f"line {number} is not {form}; fix it, or start it with #")

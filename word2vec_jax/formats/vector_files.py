@@ -3,7 +3,6 @@
 import itertools
 import re
 import statistics
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -12,7 +11,7 @@ from typing import IO
 import numpy as np
 
 from word2vec_jax import limits
-from word2vec_jax.errors import FileFormatError, InputError
+from word2vec_jax.errors import FileFormatError, InputError, warn
 from word2vec_jax.formats import atomic_write, compression, decoding, detection, npz
 from word2vec_jax.schemas import StrPath, Vectors
 
@@ -76,10 +75,9 @@ def check_count(declared: int, found: int, limit: int | None) -> None:
 
 def warn_of_escapes(words: list[str], encoding: str) -> None:
     if count := sum("\\" in word and bool(ESCAPED_BYTE.search(word)) for word in words):
-        warnings.warn(
+        warn(
             f"{count:,} of {len(words):,} words are not {encoding} and are kept escaped, as in "
-            "caf\\xe9: if the file has another encoding, name it, as in --encoding cp1252",
-            stacklevel=2,
+            "caf\\xe9: if the file has another encoding, name it, as in --encoding cp1252"
         )
 
 
@@ -200,7 +198,7 @@ def read_text(chunks: Iterator[bytes], encoding: str, limit: int | None) -> Vect
         if not 1 <= dim <= MAX_DIM:
             raise FileFormatError(f"line {first[0][0]} is neither a header nor a word and numbers")
         if is_column_header(first[0][1], first[-1][1], dim):
-            warnings.warn(f"skipped line {first.pop(0)[0]}, a header row", stacklevel=2)
+            warn(f"skipped line {first.pop(0)[0]}, a header row")
     words: list[str] = []
     numbers = bytearray()
     records = itertools.islice(itertools.chain(first[bool(header) :], lines), limit)

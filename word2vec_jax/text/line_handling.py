@@ -2,11 +2,10 @@
 
 import itertools
 import re
-import warnings
 from collections.abc import Iterable, Iterator
 
 from word2vec_jax import limits
-from word2vec_jax.errors import InputError
+from word2vec_jax.errors import InputError, warn
 
 PIECE_LENGTH = 400_000  # characters
 SAMPLE_LENGTH = 100_000  # characters that decide whether a text is hard-wrapped
@@ -73,7 +72,7 @@ def join_lines_if_wrapped(chunks: Iterator[str], paragraphs: bool | str) -> Iter
             first.append(chunk)
             length += len(chunk)
         if paragraphs := is_hard_wrapped("".join(first)):
-            warnings.warn(WRAPPED_NOTE, stacklevel=2)
+            warn(WRAPPED_NOTE)
         chunks = itertools.chain(first, chunks)
     return join_wrapped_lines(align_to_words(chunks)) if paragraphs else chunks
 

@@ -5,14 +5,13 @@ import csv
 import itertools
 import json
 import re
-import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from word2vec_jax import limits
-from word2vec_jax.errors import FileFormatError, InputError
+from word2vec_jax.errors import FileFormatError, InputError, warn
 
 DELIMITERS = {".csv": ",;\t|", ".tsv": "\t"}
 JSON_REMEDY = 'write a record on each line, as jq -c or to_json(orient="records", lines=True) do'
@@ -42,7 +41,7 @@ def check_record_counts(counts: RecordCounts, field: str) -> None:
     if 2 * counts.missing > counts.total:
         raise InputError(f"{summary}: {suggest_fields(counts.names)}")
     if counts.missing:
-        warnings.warn(f"{summary}, and are skipped", stacklevel=2)
+        warn(f"{summary}, and are skipped")
 
 
 def parse_json(text: str) -> Any:

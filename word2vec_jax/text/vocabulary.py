@@ -1,13 +1,12 @@
 """Reject a vocabulary that cannot be trained on, and name the cause."""
 
 import itertools
-import warnings
 from collections.abc import Mapping
 
 lazy import regex
 
 from word2vec_jax import limits
-from word2vec_jax.errors import InputError
+from word2vec_jax.errors import InputError, warn
 
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
 MAX_SEGMENTED_LENGTH = 6  # mean characters in a word of those scripts; a clause has more
@@ -25,7 +24,7 @@ def check_vocabulary(counts: Mapping[str, int], is_empty: bool, min_count: int) 
         message = "the text's script is written without spaces: split it into words first"
         if is_empty:
             raise InputError(message)
-        warnings.warn(message, stacklevel=2)
+        warn(message)
     if is_empty:
         raise InputError(f"no word occurs {min_count} times: lower --min-count or use more text")
 
@@ -46,8 +45,7 @@ def check_text(counts: Mapping[str, int], min_count: int, window: int = 0) -> No
 def warn_of_isolated_words(words: list[str], V: int) -> None:
     """If all V words are isolated, training reports that instead."""
     if 0 < len(words) < V:
-        warnings.warn(
+        warn(
             f"{len(words):,} of {V:,} words never have a neighbour on their line, so their vectors "
-            f"stay random: {', '.join(word[:30] for word in words[:8])}",
-            stacklevel=2,
+            f"stay random: {', '.join(word[:30] for word in words[:8])}"
         )
