@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import numpy as np
@@ -61,18 +61,12 @@ def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
 
 
 def check_settings(**settings: Any) -> None:
-    """Check each setting against RANGES or CHOICES. None stands for a default."""
+    """Check those of the settings that have a range or choices. None stands for a default."""
     for name, value in settings.items():
-        allowed: Any = CHOICES.get(name) or RANGES[name]
         if value is not None and name in RANGES:
-            check_range(name, value, *allowed)
-        elif value is not None:
-            check_choice(name, value, allowed)
-
-
-def check_options(options: Mapping[str, Any]) -> None:
-    """Check those of the options that have a range or choices."""
-    check_settings(**{name: options[name] for name in RANGES | CHOICES if name in options})
+            check_range(name, value, *RANGES[name])
+        elif value is not None and name in CHOICES:
+            check_choice(name, value, CHOICES[name])
 
 
 def check_size(name: str, shape: tuple[int, int], remedy: str, limit: int = MAX_ARRAY_SIZE) -> None:
