@@ -32,7 +32,9 @@ COMPRESSORS = {".gz": gzip, ".BZ2": bz2, ".xz": lzma, ".zst": zstd}
 
 
 def read_lines(corpus, encoding="utf-8", errors="strict", field=None, paragraphs="auto"):
-    lines = sources.read_lines(corpus, encoding, errors, field, paragraphs)
+    lines = sources.read_lines(
+        corpus, paragraphs, encoding=encoding, encoding_errors=errors, field=field
+    )
     return [" ".join(line.split()) for line in lines if line.strip()]
 
 

@@ -20,10 +20,6 @@ def find_sample(script: str) -> Path:
     return installed_path if installed_path.exists() else Path(script).with_name("data.txt")
 
 
-def list_paths(corpus: Paths) -> list[StrPath]:
-    return [corpus] if isinstance(corpus, str | os.PathLike) else list(corpus)
-
-
 def list_files(path: StrPath, ancestors: tuple[str, ...] = ()) -> list[StrPath]:
     """The path itself or, for a directory, the files under it, sorted, without metadata."""
     if not os.path.isdir(path):
@@ -33,12 +29,6 @@ def list_files(path: StrPath, ancestors: tuple[str, ...] = ()) -> list[StrPath]:
         return []
     names = sorted(name for name in os.listdir(path) if not compression.METADATA.match(name))
     return [*list_files(Path(path, name), (*ancestors, real_path)) for name in names]
-
-
-def list_inputs(corpus: Paths) -> list[StrPath]:
-    """The given paths, and the files in those that are directories."""
-    paths = list_paths(corpus)
-    return paths + [*list_files(path) for path in paths if os.path.isdir(path)]
 
 
 def split_documents(documents: Iterable[str]) -> Iterator[str]:
@@ -61,7 +51,8 @@ def read_corpus(
     """Yield the text of all files in pieces that end between words. A file's end ends a line."""
     decoding.check_encoding(encoding)
     limits.check_settings(encoding_errors=encoding_errors)
-    files = [*list_files(path) for path in list_paths(corpus)]
+    paths = [corpus] if isinstance(corpus, str | os.PathLike) else corpus
+    files = [*list_files(path) for path in paths]
     # Beside files whose suffixes say that they have fields, the others may be plain text.
     may_be_plain = any(compression.get_content_suffix(f) in detection.RECORD_FORMATS for f in files)
     counts = records.RecordCounts()
@@ -97,13 +88,7 @@ def split_pieces(text: str | Iterable[str]) -> Iterator[str]:
     return line_handling.align_to_words(chunks)
 
 
-def read_lines(
-    corpus: Paths,
-    encoding: str = "utf-8",
-    encoding_errors: str = "strict",
-    field: str | None = None,
-    paragraphs: bool | None = None,
-) -> list[str]:
+def read_lines(corpus: Paths, paragraphs: bool | None = None, **options: Any) -> list[str]:
     """The whole text, as its lines or paragraphs; by default, paragraphs if it is hard-wrapped."""
-    options = encoding, encoding_errors, field, "auto" if paragraphs is None else paragraphs
-    return "".join(read_pieces(corpus, *options)).split("\n")
+    pieces = read_corpus(corpus, paragraphs="auto" if paragraphs is None else paragraphs, **options)
+    return "".join(limits.collect_text(pieces, LENGTH_REMEDY)).split("\n")
