@@ -1,10 +1,12 @@
 """The exceptions and warnings about input, which a command reports in one line each."""
 
+import errno
 import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+SPACE_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 REMEDIES = {"read": "; check that it is the right file, and complete", "save": "; fix the model"}
 
 

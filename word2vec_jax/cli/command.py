@@ -1,7 +1,6 @@
 """Run a script as a command: UTF-8 output, one line for bad input, and signal handlers."""
 
 import atexit
-import errno
 import functools
 import gc
 import io
@@ -17,7 +16,7 @@ from types import FrameType
 
 lazy from tqdm import tqdm  # a query finishes in the time that this takes to load
 
-from word2vec_jax.errors import InputError
+from word2vec_jax.errors import SPACE_ERRORS, InputError
 from word2vec_jax.formats import atomic_write
 
 PLOT_PACKAGES = "matplotlib scikit-learn textalloc threadpoolctl"
@@ -29,7 +28,6 @@ PACKAGES = {  # what to install for each module that is imported at its first us
 JAX_MEMORY_ERROR = re.compile("RESOURCE_EXHAUSTED|Out of memory|CUDA_ERROR_OUT_OF_MEMORY")
 MEMORY_REMEDY = "use fewer words, fewer dimensions or a smaller batch"
 GPU_MEMORY_REMEDY = "On a GPU, first check nvidia-smi for other jobs, or set JAX_PLATFORMS=cpu"
-SPACE_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def print_diagnostic(kind: str, message: object) -> None:

@@ -1,6 +1,5 @@
 """A corpus of any size: read once into a file of word ids, with a vocabulary for them."""
 
-import errno
 import hashlib
 import itertools
 import os
@@ -16,11 +15,10 @@ from word2vec_jax import argument_checks, queries
 from word2vec_jax.engine import id_file, migration, phrases, word_ids
 from word2vec_jax.engine.types import Phrases, ReadSettings, Word2VecData
 from word2vec_jax.engine.word_ids import WordIds
-from word2vec_jax.errors import InputError
+from word2vec_jax.errors import SPACE_ERRORS, InputError
 from word2vec_jax.schemas import Corpus, StrPath, Word2VecModel
 from word2vec_jax.text import line_handling, sources, spelling, vocabulary
 
-FULL_DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 MAX_RAW_FRACTION = 0.02  # of the tokens; a few such as <unk> do not make token lists raw
 
 
@@ -144,7 +142,7 @@ def open_corpus(
                 file.close()
                 file = output
         except OSError as error:
-            if error.errno not in FULL_DISK_ERRORS:
+            if error.errno not in SPACE_ERRORS:
                 raise
             message = f"cannot write the word ids ({error.strerror})"
             raise OSError(error.errno, message, directory or tempfile.gettempdir()) from error
