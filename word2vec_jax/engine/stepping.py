@@ -19,6 +19,10 @@ from word2vec_jax import divergence, parallel
 from word2vec_jax.engine import adagrad, huffman, losses, tuning
 from word2vec_jax.engine.types import Batch, Objective, Plan, Table
 
+# Level 3 unrolls the lookup of a row of under 80 numbers into code that is four times as slow.
+CPU_OPTIONS = {"xla_backend_optimization_level": 2}
+GPU_OPTIONS = {"xla_gpu_deterministic_ops": True}
+
 
 def compute_part(
     objective: Objective, tables: list[Table], constants: Any, lr: Array, part: Batch
@@ -56,7 +60,7 @@ def compute_task(compute: Callable, buffers: Any, parts: Batch, *state: Any) -> 
 def compile_step(objective: Objective, *shapes: object) -> tuple[Callable, Callable, Callable]:
     """JAX keeps a function's programs for as long as it lives, so each run gets new functions."""
     compute = jax.jit(partial(compute_part, objective))
-    options = {"xla_gpu_deterministic_ops": True} if parallel.is_gpu() else None
+    options = GPU_OPTIONS if parallel.is_gpu() else CPU_OPTIONS
     jit = partial(jax.jit, donate_argnums=0, compiler_options=options)
     return compute, jit(partial(compute_task, compute)), jit(partial(adagrad.apply_changes))
 
