@@ -31,7 +31,7 @@ def choose_defaults(counts, total_counts=None, **settings):
         ([4] * 10**4, {"negative": 10}, [0.56, 50, 1e-3, 0.9615, 2.993]),
         ([4] * 10**4, {"epochs": 2, "dim": 300}, [0.4572, 2, 1.225e-3, 0.5, 2.300]),
         ([4] * 10**4, {"model": "cbow", "loss": "hierarchical"}, [0.45, 50, 1e-3, 0.55, 0]),
-        ([10**4] * 10**6, {"model": "cbow"}, [1.6, 3, 1e-5, 3e-3, 2.761]),
+        ([10**4] * 10**6, {"model": "cbow"}, [1.6, 3, 2e-6, 3e-3, 2.761]),
     ],
     ids=range(5),
 )

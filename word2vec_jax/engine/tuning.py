@@ -20,9 +20,8 @@ DECAY_FACTORS = {  # with less, sampling noise is memorized; with more, weak sig
 }
 DECAY_EPOCHS = {"negative": 2, "hierarchical": 50}  # a shorter run would underfit at full decay
 FULL_USE = {"skipgram": 5, "cbow": 1}  # a token's examples in prose; fewer get less decay
-MAX_DECAY = 1.0  # more would shrink every vector of a tiny text to zero
+MAX_DECAY = 1.0  # more would raise the cosines of unrelated words in a tiny text
 SAMPLE_FACTOR = 0.2  # without subsampling, frequent words would take most of the time
-MIN_SAMPLE = 1e-5  # less would also drop most uses of content words
 RUN_TOKENS = 2e6  # a run with fewer is undertrained
 MIN_EPOCHS = {  # with fewer, even a large corpus is undertrained
     "negative": {"skipgram": 2, "cbow": 3},
@@ -67,7 +66,7 @@ def choose_defaults(data: Word2VecData, settings: Mapping[str, Any]) -> dict[str
     model, loss = settings["model"], settings["loss"]
     counts = data["total_counts"]  # with those of any init_from model
     dim_factor = get_dim_factor(settings["dim"])
-    sample = max(SAMPLE_FACTOR * (dim_factor / counts.sum()) ** 0.5, MIN_SAMPLE)
+    sample = SAMPLE_FACTOR * (dim_factor / counts.sum()) ** 0.5
     keep = get_keep_probabilities(counts, settings.get("sample", sample))
     max_epochs = MAX_INIT_FROM_EPOCHS if data["initial_model"] else MAX_EPOCHS
     epochs = round(RUN_TOKENS / (keep @ data["counts"]))
