@@ -47,12 +47,14 @@ def solve_ridge(F: sparse.csr_array, noise: np.ndarray, U: np.ndarray) -> None:
     """Overwrite U with A, by conjugate gradients."""
     is_shared = np.bincount(F.indices, minlength=F.shape[1]) > 1
     shared = F[:, is_shared]  # the n-gram of a single word only adds to the diagonal
-    transposed = shared.T.tocsr()
+    signatures = np.random.default_rng(0).random(len(U)) @ shared  # equal for equal columns
+    _, columns, copy_counts = np.unique(signatures, return_index=True, return_counts=True)
+    shared = (shared[:, columns] * np.sqrt(copy_counts, dtype=np.float32)).tocsr()  # same F F^T
     diagonal = (noise + 1 - shared.power(2).sum(axis=1))[:, None].astype(np.float32)
 
     def multiply(vector: np.ndarray) -> np.ndarray:
         block = vector.reshape(len(U), -1)
-        return shared @ (transposed @ block) + diagonal * block
+        return shared @ (shared.T @ block) + diagonal * block
 
     def solve_block(block: np.ndarray) -> None:
         operator = linalg.LinearOperator((block.size, block.size), multiply, dtype=np.float32)
