@@ -13,7 +13,7 @@ lazy import optax  # lazy: loaded at first use, so SGD does not need it
 import dataprocessing
 from word2vec_jax import argument_checks, divergence, limits, models, progress_bars, queries
 from word2vec_jax.cli import command, flags, reports
-from word2vec_jax.schemas import CbowData, CbowModel, Params, Ranking, Report, StrPath, Vocabulary
+from word2vec_jax.schemas import CbowData, Model, Params, Ranking, Report, StrPath, Vocabulary
 
 DIM = 50  # the size of the hidden layer, and so of an embedding
 BATCH_SIZE = 128  # the most examples in one step
@@ -169,19 +169,19 @@ def encode_phrase(phrase: str, model: Vocabulary) -> np.ndarray:
     return x * row_sum / x.sum()
 
 
-def predict(model: CbowModel, phrase: str, top: int = 5) -> Ranking:
+def predict(model: Model, phrase: str, top: int = 5) -> Ranking:
     """The likeliest words for the blank in a phrase such as "the old _ sailed home"."""
     argument_checks.check_model(model)
     _, probs = forward(model, jnp.asarray(encode_phrase(phrase, model)))
     return queries.select_top_k(model["words"], np.asarray(probs[0]), top)
 
 
-def model_of(data: CbowData, params: Params, losses: list[float]) -> CbowModel:
+def model_of(data: CbowData, params: Params, losses: list[float]) -> Model:
     """Combine the results into the model that predict and embeddings.save take."""
     return models.make_model("cbow", data, params["W1"], losses=losses, **params)
 
 
-def load(path: StrPath) -> CbowModel:
+def load(path: StrPath) -> Model:
     """Open a saved model, and check its shapes: V words, D = dim."""
     return models.load_model(path, "cbow", W1="VD", b1="D", W2="DV", b2="V")
 

@@ -11,7 +11,7 @@ import numpy as np
 import dataprocessing
 from word2vec_jax import argument_checks, divergence, limits, models, progress_bars, queries
 from word2vec_jax.cli import command, flags, reports
-from word2vec_jax.schemas import Params, Ranking, Report, SkipgramData, SkipgramModel, StrPath
+from word2vec_jax.schemas import Model, Params, Ranking, Report, SkipgramData, StrPath
 from word2vec_jax.text import sources, vocabulary
 
 N = 20  # the size of the hidden layer
@@ -170,20 +170,20 @@ def train(
     return params, losses
 
 
-def predict(model: SkipgramModel, word: str, top: int = 5) -> Ranking:
+def predict(model: Model, word: str, top: int = 5) -> Ranking:
     """The words likeliest to occur near a word."""
     argument_checks.check_model(model)
     _, _, y = forward(model, queries.get_word_index(word, model["Word2Idx"]))
     return queries.select_top_k(model["words"], y, top)
 
 
-def model_of(data: SkipgramData, params: Params, losses: list[float]) -> SkipgramModel:
+def model_of(data: SkipgramData, params: Params, losses: list[float]) -> Model:
     """Combine the results into the model that predict and embeddings.save take."""
     results = {"losses": losses, "mean_context": data["pairs"] / data["T"], **params}
     return models.make_model("skipgram", data, params["W"], **results)
 
 
-def load(path: StrPath) -> SkipgramModel:
+def load(path: StrPath) -> Model:
     return models.load_model(path, "skipgram", W="VD", W_prime="DV")
 
 

@@ -40,25 +40,12 @@ class SkipgramData(TextData):
 
 
 class Model(Vocabulary):
-    """A trained model. docs/formats.md describes the keys."""
+    """A trained model. It also has each of its trainer's params; docs/formats.md lists them."""
 
     kind: str
     words: list[str]
     vectors: np.ndarray  # (V, D)
     losses: Sequence[float]
-
-
-class CbowModel(Model):
-    W1: np.ndarray
-    b1: np.ndarray
-    W2: np.ndarray
-    b2: np.ndarray
-
-
-class SkipgramModel(Model):
-    W: np.ndarray
-    W_prime: np.ndarray
-    mean_context: float
 
 
 class Word2VecModel(Model):
