@@ -69,12 +69,14 @@ def check_settings(**settings: Any) -> None:
             check_choice(name, value, CHOICES[name])
 
 
+def check_limit(subject: str, size: int, limit: int, unit: str, remedy: str) -> None:
+    if size > limit:
+        raise InputError(f"{subject} exceeds the limit of {limit:,} {unit}: {remedy}")
+
+
 def check_size(name: str, shape: tuple[int, int], remedy: str, limit: int = MAX_ARRAY_SIZE) -> None:
-    if math.prod(shape) > limit:
-        raise InputError(
-            f"{name} would contain {shape[0]:,} x {shape[1]:,} numbers, "
-            f"which exceeds the limit of {limit:,}: {remedy}"
-        )
+    subject = f"the size of {name}, {shape[0]:,} x {shape[1]:,},"
+    check_limit(subject, math.prod(shape), limit, "numbers", remedy)
 
 
 def check_table(V: int, dim: int, limit: int = MAX_ARRAY_SIZE) -> None:
@@ -86,11 +88,8 @@ def is_writable_word(word: str) -> bool:
 
 
 def check_words_length(words: Collection[str]) -> None:
-    if sum(map(len, words)) + len(words) - 1 > MAX_WORDS_LENGTH:
-        raise InputError(
-            f"the words exceed an .npz file's limit of {MAX_WORDS_LENGTH:,} characters in all: "
-            "raise --min-count, or save as .bin"
-        )
+    length, remedy = sum(map(len, words)) + len(words) - 1, "raise --min-count, or save as .bin"
+    check_limit("the word list", length, MAX_WORDS_LENGTH, "characters in an .npz", remedy)
 
 
 def is_finite(numbers: Any) -> bool:
@@ -100,11 +99,9 @@ def is_finite(numbers: Any) -> bool:
 
 def collect_text(pieces: Iterable[str], remedy: str) -> list[str]:
     """Keep a whole text in memory, up to the limit."""
-    result, length = [], 0
+    result, length = [], -2  # a file gains two line ends
     for piece in pieces:
         result.append(piece)
-        if (length := length + len(piece)) > MAX_TEXT_LENGTH + 2:  # a file gains two line ends
-            raise InputError(
-                f"the text exceeds the limit of {MAX_TEXT_LENGTH:,} characters in memory: {remedy}"
-            )
+        length += len(piece)
+        check_limit("the text", length, MAX_TEXT_LENGTH, "characters in memory", remedy)
     return result

@@ -30,11 +30,8 @@ class WordIds(defaultdict[str, int]):
 
     def look_up(self, words: Iterable[str]) -> np.ndarray:
         ids = np.fromiter(map(self.__getitem__, words), np.int32)
-        if len(self) > limits.MAX_VOCABULARY_SIZE:
-            raise InputError(
-                f"the text exceeds the limit of {limits.MAX_VOCABULARY_SIZE:,} distinct words: "
-                "remove identifiers and other noise, or use a part of it"
-            )
+        remedy = "remove identifiers and other noise, or use a part of the text"
+        limits.check_limit("the vocabulary", len(self), limits.MAX_VOCABULARY_SIZE, "words", remedy)
         return ids
 
 

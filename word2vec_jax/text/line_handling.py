@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from word2vec_jax import limits
-from word2vec_jax.errors import InputError, warn
+from word2vec_jax.errors import warn
 
 PIECE_LENGTH = 400_000  # characters
 SAMPLE_LENGTH = 100_000  # characters that decide whether a text is hard-wrapped
@@ -22,11 +22,9 @@ def align_to_words(chunks: Iterable[str]) -> Iterator[str]:
         pending.append(chunk)
         if (length := length + len(chunk)) >= PIECE_LENGTH:
             text = "".join(pending)
-            if FIRST_WORD.match(text).end() > limits.MAX_WORD_LENGTH:  # type: ignore[union-attr]
-                raise InputError(
-                    f"the text exceeds the limit of {limits.MAX_WORD_LENGTH:,} characters "
-                    "without a space: split it into words first"
-                )
+            size = FIRST_WORD.match(text).end()  # type: ignore[union-attr]
+            unit, remedy = "characters without a space", "split it into words first"
+            limits.check_limit("the text", size, limits.MAX_WORD_LENGTH, unit, remedy)
             rest = "" if text[-1].isspace() else text.rsplit(None, 1)[-1]
             yield text[: len(text) - len(rest)]
             pending, length = [rest], len(rest)
