@@ -10,8 +10,8 @@ import signal
 import sys
 import threading
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from types import FrameType
 
 lazy from tqdm import tqdm  # a query finishes in the time that this takes to load
@@ -61,18 +61,14 @@ def handle_signal(number: int, frame: FrameType | None) -> None:
     signal.raise_signal(number)
 
 
-@contextmanager
-def install_signal_handlers() -> Iterator[None]:
-    previous = {}
+def install_signal_handlers() -> ExitStack:
+    """Closing the result restores the previous handlers."""
+    stack = ExitStack()
     if threading.current_thread() is threading.main_thread():
         for name in ("SIGINT", "SIGTERM", "SIGHUP"):
             if (number := getattr(signal, name, 0)) and signal.getsignal(number) != signal.SIG_IGN:
-                previous[number] = signal.signal(number, handle_signal)
-    try:
-        yield
-    finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)
+                stack.callback(signal.signal, number, signal.signal(number, handle_signal))
+    return stack
 
 
 def disable_semaphores() -> None:
