@@ -16,17 +16,10 @@ import numpy as np
 
 from word2vec_jax import argument_checks, divergence, limits, models, parallel, queries
 from word2vec_jax.cli import command, flags, reports
-from word2vec_jax.engine import (
-    batching,
-    checkpoints,
-    parameters,
-    phrases,
-    planning,
-    prediction,
-    tuning,
-)
+from word2vec_jax.engine import batching, checkpoints, parameters, planning, prediction, tuning
 from word2vec_jax.engine.config import resolve_config, resolve_read_settings, select_options
 from word2vec_jax.engine.corpus import open_corpus
+from word2vec_jax.engine.phrases import get_phrases, join_words
 from word2vec_jax.engine.types import Checkpoint, Config, Plan, ReadSettings, Word2VecData
 from word2vec_jax.errors import InputError
 from word2vec_jax.schemas import Corpus, Ranking, Report, StrPath, Word2VecModel
@@ -113,8 +106,7 @@ def run_epochs(plan: Plan, checkpoint: Checkpoint, report: Report) -> Word2VecMo
 def predict(model: Word2VecModel, query: str, top: int = 5) -> Ranking:
     """Skip-gram: the likeliest neighbours of a word. CBOW: the likeliest words for a blank."""
     argument_checks.check_model(model)
-    phrase_pairs = phrases.get_phrases(model)
-    ids, weights = prediction.find_inputs(query, model, model["model"], phrase_pairs)
+    ids, weights = prediction.find_inputs(query, model, model["model"], get_phrases(model))
     h = np.average(model["vectors"][ids], axis=0, weights=weights)  # (dim,)
     return queries.select_top_k(model["words"], prediction.compute_probabilities(model, h), top)
 
@@ -124,9 +116,9 @@ def tokenize_text(model: Word2VecModel, text: str) -> list[str]:
     argument_checks.check_model(model)
     if not isinstance(text, str):
         raise TypeError(f"text must be a string, not {type(text).__name__}")
-    lines, phrase_pairs = text.replace("\r", "\n").split("\n"), phrases.get_phrases(model)
+    lines, phrase_pairs = text.replace("\r", "\n").split("\n"), get_phrases(model)
     sentences = (spelling.split_words(line, model["tokenized"]) for line in lines)
-    return [*phrases.join_words(words, phrase_pairs) for words in sentences]
+    return [*join_words(words, phrase_pairs) for words in sentences]
 
 
 def load(path: StrPath) -> Word2VecModel:

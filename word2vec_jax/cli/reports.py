@@ -35,8 +35,7 @@ def print_header(data: TextData, details: str, epochs: int, full_softmax: bool =
     print(f"V = {V}, {details}, epochs = {epochs}")
     print_token_counts(data)
     if full_softmax and V > MAX_FAST_SOFTMAX:
-        message = f"every step scores all {V:,} words: a higher --min-count is far faster"
-        warn(message)
+        warn(f"every step scores all {V:,} words: a higher --min-count is far faster")
 
 
 def print_cbow_header(data: CbowData, epochs: int) -> None:

@@ -34,8 +34,7 @@ def lock_checkpoint(path: StrPath, destination: StrPath | None) -> Iterator[None
             message = f"another run is using {path}: wait for it, or save under another name"
             raise InputError(message) from None
         except OSError as error:  # as on NFS; saves are still atomic
-            message = f"cannot lock {path} ({error.strerror}): start no other run that saves there"
-            warn(message)
+            warn(f"cannot lock {path} ({error.strerror}): start no other run that saves there")
         else:
             for owned_path in filter(None, (path, destination)):  # no other run is writing them
                 atomic_write.remove_stale_files(owned_path, min_age=0)
