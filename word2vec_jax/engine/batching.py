@@ -15,8 +15,6 @@ from word2vec_jax.engine.word_ids import LINE_END
 BLOCK_SIZE = 1024  # ids in one read; blocks are read in random order
 MAX_BOUNDARY_OFFSET = 512  # how far a boundary between blocks may move to reach a line end
 BUFFER_BLOCKS = 512  # blocks whose rows are shuffled together
-CHUNK_BLOCKS = 128  # blocks that are subsampled together, which keeps the temporary arrays small
-CHUNK_LINES = 1 << 20  # more than the lines in a chunk
 
 read_lock = threading.Lock()  # threads share the position of the id file
 
@@ -63,20 +61,6 @@ def draw_noise(cumulative: np.ndarray, count: int, rng: np.random.Generator) -> 
     return rng.permutation(np.searchsorted(cumulative, positions * cumulative[-1])).astype(np.int32)
 
 
-def subsample_blocks(
-    data: Word2VecData, starts: np.ndarray, keep_by_id: np.ndarray, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    """The word indices of the tokens that subsampling keeps, and their line numbers."""
-    ids, lines = [], []
-    for number, first in enumerate(range(0, len(starts), CHUNK_BLOCKS)):
-        disk_ids = read_blocks(data, starts[first : first + CHUNK_BLOCKS])
-        kept = np.flatnonzero(rng.random(len(disk_ids), np.float32) < keep_by_id.take(disk_ids))
-        line_numbers = np.cumsum(disk_ids == LINE_END, dtype=np.int32) + number * CHUNK_LINES
-        ids.append(data["index"].take(disk_ids.take(kept)))
-        lines.append(line_numbers.take(kept))
-    return np.concatenate(ids), np.concatenate(lines)
-
-
 def generate_parts(plan: Plan, epoch: int) -> Iterator[tuple[Batch, float]]:
     """Yield each part of an epoch, with the fraction of the epoch that precedes it."""
     data, config, shape = plan.data, plan.config, plan.shape
@@ -88,7 +72,10 @@ def generate_parts(plan: Plan, epoch: int) -> Iterator[tuple[Batch, float]]:
 
     def load_buffer(number: int) -> Batch:
         rng = np.random.default_rng([config.seed, epoch, number + 1])
-        ids, lines = subsample_blocks(data, buffers[number], keep_by_id, rng)
+        disk_ids = read_blocks(data, buffers[number])
+        kept = np.flatnonzero(rng.random(len(disk_ids), np.float32) < keep_by_id.take(disk_ids))
+        ids = data["index"].take(disk_ids.take(kept))
+        lines = np.cumsum(disk_ids == LINE_END, dtype=np.int32).take(kept)
         shift = int(rng.integers(shape.length - 1))  # moves the cuts from epoch to epoch
         part_rows = shape.groups * shape.rows
         part_count = max(math.ceil((shift + len(ids) - 1) / ((shape.length - 1) * part_rows)), 1)
