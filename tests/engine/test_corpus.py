@@ -264,9 +264,11 @@ def test_each_noise_word_is_drawn_within_one_of_its_expected_count(weights, coun
     assert abs(np.bincount(words, minlength=len(weights)) - expected).max() < 1
 
 
-def test_phrase_counting_keeps_only_a_partition_of_the_pairs_in_memory(monkeypatch):
+@pytest.mark.parametrize("V", [2, 10_000])
+def test_phrase_counting_keeps_few_of_the_pairs_in_memory(V, monkeypatch):
     monkeypatch.setattr(id_file, "CHUNK_IDS", 10_000)
     monkeypatch.setattr(parallel, "count_cores", lambda: 2)
-    ids = np.random.default_rng(0).integers(10_000, size=1_000_000, dtype=np.int32)
-    pairs = phrases.count_pairs(io.BytesIO(ids.tobytes()), np.ones(10_000, bool), None)
-    assert measure_peak(lambda: list(pairs)) < 2e6  # the keys take 8 MB
+    file = io.BytesIO(np.random.default_rng(0).integers(V, size=10**6, dtype=np.int32).tobytes())
+    with id_file.create_file(None) as spill_file:
+        peak = measure_peak(lambda: list(phrases.count_pairs(file, np.ones(V, bool), spill_file)))
+    assert peak < 2e6  # the keys take 8 MB

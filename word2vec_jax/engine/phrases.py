@@ -1,13 +1,12 @@
 """Find collocations such as new_york by their normalized pointwise mutual information (NPMI).
 
-Counting is exact, in little memory: the pairs are partitioned into temporary files by a hash of
-their ids, and each file is then counted alone.
+Counting is exact, in little memory: each chunk's pairs and counts go to a temporary file, sorted by
+the partition (first id + second id) % PARTITION_COUNT, and are then summed a partition at a time.
 """
 
 import functools
 import json
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack
 from typing import IO, Any
 
 import numpy as np
@@ -22,42 +21,49 @@ from word2vec_jax.schemas import StrPath
 
 MIN_NPMI = 0.5
 MIN_PAIR_COUNT = 5
-PARTITION_COUNT = 128  # macOS allows a process 256 open files
+PARTITION_COUNT = 256  # each takes a seek and an offset for each chunk
 
 
-def count_pairs(file: IO[bytes], is_frequent: np.ndarray, directory: StrPath | None) -> Iterator:
+def count_pairs(file: IO[bytes], is_frequent: np.ndarray, spill_file: IO[bytes]) -> Iterator:
     """Yield the frequent pairs of each partition: their first ids, second ids and counts."""
     shape = PARTITION_COUNT, len(is_frequent), len(is_frequent)  # a key is an index into this
-    boundaries = np.arange(1, PARTITION_COUNT) * len(is_frequent) ** 2
+    boundaries = np.arange(PARTITION_COUNT + 1) * len(is_frequent) ** 2
 
-    def split_chunk(ids: np.ndarray) -> list[np.ndarray]:
+    def count_chunk(ids: np.ndarray) -> np.ndarray:
         keys = np.ravel_multi_index((ids[:-1] + ids[1:], ids[:-1], ids[1:]), shape, mode="wrap")
         frequent = is_frequent.take(ids)
-        keys = np.sort(keys[frequent[:-1] & frequent[1:]])
-        return np.split(keys, keys.searchsorted(boundaries))
+        return np.stack(np.unique(keys[frequent[:-1] & frequent[1:]], return_counts=True), axis=1)
 
-    def count_partition(partition: IO[bytes]) -> tuple[np.ndarray, ...]:
-        partition.seek(0)
-        keys, counts = np.unique(np.frombuffer(partition.read(), np.int64), return_counts=True)
+    def read_partition(number: int) -> bytes:
+        parts = []
+        for chunk_offsets in offsets:
+            spill_file.seek(chunk_offsets[number])
+            parts.append(spill_file.read(chunk_offsets[number + 1] - chunk_offsets[number]))
+        return b"".join(parts)
+
+    def sum_partition(content: bytes) -> tuple[np.ndarray, ...]:
+        keys, chunk_counts = np.frombuffer(content, np.int64).reshape(-1, 2).T
+        keys, inverse = np.unique(keys, return_inverse=True)
+        counts = np.bincount(inverse, chunk_counts)
         _, first, second = np.unravel_index(keys[counts >= MIN_PAIR_COUNT], shape)
         return first, second, counts[counts >= MIN_PAIR_COUNT]
 
-    with ExitStack() as stack:
-        files = [stack.enter_context(id_file.create_file(directory)) for _ in range(shape[0])]
-        for parts in parallel.map_with_prefetch(split_chunk, id_file.read_ids(file, overlap=1)):
-            for partition, keys in zip(files, parts, strict=True):
-                partition.write(keys.data)
-        yield from parallel.map_with_prefetch(count_partition, files)
+    offsets: list[Any] = []  # for each chunk, where each partition starts in the file
+    for rows in parallel.map_with_prefetch(count_chunk, id_file.read_ids(file, overlap=1)):
+        offsets.append(spill_file.tell() + 16 * rows[:, 0].searchsorted(boundaries))
+        spill_file.write(rows.tobytes())
+    return parallel.map_with_prefetch(sum_partition, map(read_partition, range(PARTITION_COUNT)))
 
 
 def find_phrases(file: IO[bytes], ids: WordIds, directory: StrPath | None) -> dict[Any, float]:
     """Each pair of words to join, with its NPMI: 0 by chance, and 1 if they always co-occur."""
-    counts, words, scores = id_file.count_ids(file, len(ids)), list(ids), []
+    counts, words, scores = id_file.count_ids(file, len(ids)), list(ids), list[Any]()
     total = counts.sum()  # counts[LINE_END] is 0, so no pair crosses a line end
-    for first, second, pair_counts in count_pairs(file, counts >= MIN_PAIR_COUNT, directory):
-        p = pair_counts / total
-        npmi = np.log(p / (counts[first] / total) / (counts[second] / total)) / -np.log(p)
-        scores += np.rec.fromarrays([first, second, npmi])[npmi > MIN_NPMI].tolist()
+    with id_file.create_file(directory) as spill_file:
+        for a, b, pair_counts in count_pairs(file, counts >= MIN_PAIR_COUNT, spill_file):
+            p = pair_counts / total
+            npmi = np.log(p / (counts[a] / total) / (counts[b] / total)) / -np.log(p)
+            scores += zip(*(array[npmi > MIN_NPMI].tolist() for array in (a, b, npmi)), strict=True)
     return {(words[first], words[second]): npmi for first, second, npmi in sorted(scores)}
 
 
@@ -79,7 +85,8 @@ def join_ids(file: IO[bytes], word_ids: WordIds, pairs: Iterable[tuple[str, str]
     is_consumed = False  # whether this chunk's first id ended a phrase in the previous chunk
     for ids, joined in parallel.map_with_prefetch(match_chunk, id_file.read_ids(file, overlap=1)):
         positions = select_leftmost(np.flatnonzero(joined[is_consumed:]) + is_consumed)
-        ids[positions], is_kept = joined[positions], np.ones(len(ids), bool)
+        ids[positions] = joined[positions]
+        is_kept = np.ones(len(ids), bool)
         is_kept[positions + 1], is_kept[0] = False, not is_consumed
         is_consumed = not is_kept[-1]
         yield ids[:-1][is_kept[:-1]]  # the file ends in a line end, which write_ids restores
