@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -61,12 +61,17 @@ def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
 
 
 def check_settings(**settings: Any) -> None:
-    """Check those of the settings that have a range or choices. None stands for a default."""
+    """Check each setting against RANGES or CHOICES. None stands for a default."""
     for name, value in settings.items():
-        if value is not None and name in RANGES:
-            check_range(name, value, *RANGES[name])
-        elif value is not None and name in CHOICES:
+        if value is not None and name in CHOICES:
             check_choice(name, value, CHOICES[name])
+        elif value is not None:
+            check_range(name, value, *RANGES[name])
+
+
+def check_options(options: Mapping[str, Any]) -> None:
+    """Check those of the options that have a range or choices."""
+    check_settings(**{name: options[name] for name in RANGES | CHOICES if name in options})
 
 
 def check_limit(subject: str, size: int, limit: int, unit: str, remedy: str) -> None:
@@ -75,7 +80,7 @@ def check_limit(subject: str, size: int, limit: int, unit: str, remedy: str) -> 
 
 
 def check_size(name: str, shape: tuple[int, int], remedy: str, limit: int = MAX_ARRAY_SIZE) -> None:
-    subject = f"the size of {name}, {shape[0]:,} x {shape[1]:,},"
+    subject = f"a shape of {shape[0]:,} x {shape[1]:,} for {name}"
     check_limit(subject, math.prod(shape), limit, "numbers", remedy)
 
 

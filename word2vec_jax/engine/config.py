@@ -42,7 +42,7 @@ def merge_settings(
     names = settings_type.__annotations__.keys()
     if unknown := arguments.keys() - (names - NOT_ARGUMENTS):
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-    limits.check_settings(**arguments)
+    limits.check_options(arguments)
     model_settings = get_model_settings(model)
     layers = defaults, model_settings, checkpoint.settings, arguments
     merged = {
