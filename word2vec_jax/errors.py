@@ -1,7 +1,6 @@
 """The exceptions and warnings about input, which a command reports in one line each."""
 
 import errno
-import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -23,8 +22,7 @@ class FileFormatError(InputError):
 
 
 def warn(message: str) -> None:
-    """Attribute the warning to the first caller outside the package."""
-    warnings.warn(message, skip_file_prefixes=(os.path.dirname(__file__) + os.sep,))
+    warnings.warn(message, stacklevel=2)
 
 
 @contextmanager
