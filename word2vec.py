@@ -94,7 +94,8 @@ def run_epochs(plan: Plan, checkpoint: Checkpoint, report: Report) -> Word2VecMo
         last_loss = losses[-1] if losses else plan.untrained_loss  # if subsampling left no example
         losses.append(float(sums[0] / sums[1]) if sums[1] else last_loss)
         if epoch == plan.config.epochs:
-            planning.check_pairs(set(losses) != {plan.untrained_loss}, plan.data, plan.config)
+            has_examples = any(loss != plan.untrained_loss for loss in losses)
+            planning.check_pairs(has_examples, plan.data, plan.config)
             divergence.check_convergence(losses, plan.untrained_loss, chain(*stepper.get_tables()))
         if checkpoint.path:
             checkpoints.save_checkpoint(checkpoint, plan, stepper.get_tables(), losses)

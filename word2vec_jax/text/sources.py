@@ -74,9 +74,9 @@ def read_corpus(
     records.check_record_counts(counts, field or "text")
 
 
-def read_pieces(corpus: Paths, *options: Any) -> list[str]:
+def read_pieces(corpus: Paths, *options: Any, **keywords: Any) -> list[str]:
     """The whole text, in pieces that end between words. The options are those of read_corpus."""
-    return limits.collect_text(read_corpus(corpus, *options), LENGTH_REMEDY)
+    return limits.collect_text(read_corpus(corpus, *options, **keywords), LENGTH_REMEDY)
 
 
 def split_pieces(text: str | Iterable[str]) -> Iterator[str]:
@@ -90,5 +90,5 @@ def split_pieces(text: str | Iterable[str]) -> Iterator[str]:
 
 def read_lines(corpus: Paths, paragraphs: bool | None = None, **options: Any) -> list[str]:
     """The whole text, as its lines or paragraphs; by default, paragraphs if it is hard-wrapped."""
-    pieces = read_corpus(corpus, paragraphs="auto" if paragraphs is None else paragraphs, **options)
-    return "".join(limits.collect_text(pieces, LENGTH_REMEDY)).split("\n")
+    pieces = read_pieces(corpus, paragraphs="auto" if paragraphs is None else paragraphs, **options)
+    return "".join(pieces).split("\n")
