@@ -18,9 +18,11 @@ def train_and_get_config(data, *arguments, **options):
     return configs[0]
 
 
-def choose_defaults(counts, total_counts=None, **settings):
+def choose_defaults(counts, total_counts=None, line_length=20, **settings):
     data = {"counts": np.array(counts), "initial_model": total_counts}
     data["total_counts"] = np.array(total_counts or counts)
+    data["token_count"] = sum(counts)
+    data["length"] = 1 + sum(counts) + sum(counts) // line_length  # with the line ends
     return tuning.choose_defaults(data, word2vec.DEFAULTS | settings)
 
 
@@ -28,17 +30,27 @@ def choose_defaults(counts, total_counts=None, **settings):
     "counts, settings, expected",
     [  # lr, epochs, sample, weight_decay and offset, worked on paper from docs/word2vec.md
         ([100] * 100, {}, [0.56, 100, 2e-3, 0.1961, 1.840]),
+        ([100] * 100, {"line_length": 2}, [0.56, 100, 2e-3, 0.4384, 1.840]),
+        ([100] * 100, {"line_length": 5}, [0.56, 100, 2e-3, 0.2192, 1.840]),
         ([4] * 10**4, {"negative": 10}, [0.56, 50, 1e-3, 0.9615, 2.993]),
         ([4] * 10**4, {"epochs": 2, "dim": 300}, [0.4572, 2, 1.225e-3, 0.5, 2.300]),
         ([4] * 10**4, {"model": "cbow", "loss": "hierarchical"}, [0.45, 50, 1e-3, 0.55, 0]),
         ([10**4] * 10**6, {"model": "cbow"}, [1.6, 3, 2e-6, 3e-3, 2.761]),
     ],
-    ids=range(5),
+    ids=range(7),
 )
 def test_the_defaults_follow_the_documented_formulas(counts, settings, expected):
     defaults = choose_defaults(counts, **settings)
     names = "lr", "epochs", "sample", "weight_decay", "offset"
     assert [defaults[name] for name in names] == pytest.approx(expected, rel=1e-3)
+
+
+def test_the_same_tokens_in_lines_of_two_get_root_five_times_the_weight_decay():
+    tokens, decays = np.random.default_rng(0).integers(20, size=6000).astype(str), []
+    for line_length in (2, 30):
+        with word2vec.read(tokens.reshape(-1, line_length).tolist()) as data:
+            decays.append(train_and_get_config(data, epochs=1, dim=4).weight_decay)
+    assert decays[0] == pytest.approx(5**0.5 * decays[1])
 
 
 def test_a_repeated_line_barely_changes_the_number_of_epochs():
