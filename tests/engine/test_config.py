@@ -21,8 +21,7 @@ def train_and_get_config(data, *arguments, **options):
 def choose_defaults(counts, total_counts=None, line_length=20, **settings):
     data = {"counts": np.array(counts), "initial_model": total_counts}
     data["total_counts"] = np.array(total_counts or counts)
-    data["token_count"] = sum(counts)
-    data["length"] = 1 + sum(counts) + sum(counts) // line_length  # with the line ends
+    data["mean_line_length"] = line_length
     return tuning.choose_defaults(data, word2vec.DEFAULTS | settings)
 
 
@@ -48,7 +47,9 @@ def test_the_defaults_follow_the_documented_formulas(counts, settings, expected)
 def test_the_same_tokens_in_lines_of_two_get_root_five_times_the_weight_decay():
     tokens, decays = np.random.default_rng(0).integers(20, size=6000).astype(str), []
     for line_length in (2, 30):
-        with word2vec.read(tokens.reshape(-1, line_length).tolist()) as data:
+        lines = tokens.reshape(-1, line_length).tolist()
+        lines = [[*line, f"rare{n}"] for n, line in enumerate(lines)]  # dropped words do not count
+        with word2vec.read(lines + [[f"alone{n}"] for n in range(5000)]) as data:
             decays.append(train_and_get_config(data, epochs=1, dim=4).weight_decay)
     assert decays[0] == pytest.approx(5**0.5 * decays[1])
 

@@ -91,7 +91,8 @@ def build_data(
     digest = hashlib.sha256("\n".join(words)[1:].encode())  # LINE_END counts as an empty word
     for chunk in id_file.read_ids(file):
         digest.update(chunk.data)
-    paired_counts = (counts - id_file.count_isolated(file, index >= 0))[disk_ids]
+    isolated_counts, paired_line_count = id_file.count_lines(file, index >= 0)
+    paired_counts = (counts - isolated_counts)[disk_ids]
     isolated_ids = disk_ids[prior_V:][paired_counts[prior_V:] == 0]
     vocabulary.warn_of_isolated_words([words[i] for i in isolated_ids], len(disk_ids))
     if model:
@@ -115,6 +116,7 @@ def build_data(
         phrases=phrase_pairs,
         initial_model=model,
         paired_counts=paired_counts,
+        mean_line_length=paired_counts.sum() / max(paired_line_count, 1),
         total_counts=total_counts,
         settings=settings,
     )

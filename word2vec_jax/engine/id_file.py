@@ -55,12 +55,14 @@ def count_ids(file: IO[bytes], id_count: int) -> np.ndarray:
     return counts
 
 
-def count_isolated(file: IO[bytes], is_kept: np.ndarray) -> np.ndarray:
-    """How often each id is the only kept word of its line."""
-    counts, kept = np.zeros(len(is_kept), np.int64), np.zeros(0, np.int32)
+def count_lines(file: IO[bytes], is_kept: np.ndarray) -> tuple[np.ndarray, int]:
+    """How often each id is the only kept word of its line, and how many lines keep two or more."""
+    counts, kept, line_count = np.zeros(len(is_kept), np.int64), np.zeros(0, np.int32), 0
     is_kept[LINE_END] = True
     for ids in read_ids(file):
         kept = np.concatenate([kept[-2:], ids[is_kept.take(ids)]])
-        line_ends = np.flatnonzero(kept == LINE_END)
-        np.add.at(counts, kept[line_ends[1:][np.diff(line_ends) == 2] - 1], 1)
-    return counts
+        last = np.flatnonzero((kept[1:-1] != LINE_END) & (kept[2:] == LINE_END)) + 1  # of a line
+        isolated = last[kept[last - 1] == LINE_END]
+        np.add.at(counts, kept[isolated], 1)
+        line_count += len(last) - len(isolated)
+    return counts, line_count

@@ -19,7 +19,7 @@ DECAY_FACTORS = {  # with less, sampling noise is memorized; with more, weak sig
     "hierarchical": {"skipgram": 9.0, "cbow": 2.2},
 }
 DECAY_EPOCHS = {"negative": 2, "hierarchical": 50}  # a shorter run would underfit at full decay
-PROSE_PAIRS = 5  # of a token; short lines have fewer, so their sampling noise would be memorized
+PROSE_PAIRS = 5  # per token; without this ratio, the noise of short lines would be memorized
 FULL_USE = {"skipgram": PROSE_PAIRS, "cbow": 1}  # examples; with fewer, full decay would erase them
 MAX_DECAY = 1.0  # more would raise the cosines of unrelated words in a tiny text
 SAMPLE_FACTOR = 0.2  # without subsampling, frequent words would take most of the time
@@ -72,8 +72,7 @@ def choose_defaults(data: Word2VecData, settings: Mapping[str, Any]) -> dict[str
     max_epochs = MAX_INIT_FROM_EPOCHS if data["initial_model"] else MAX_EPOCHS
     epochs = round(RUN_TOKENS / (keep @ data["counts"]))
     epochs = settings.get("epochs", min(max(epochs, MIN_EPOCHS[loss][model]), max_epochs))
-    line_length = data["token_count"] / (data["length"] - data["token_count"] - 1)  # the mean
-    pair_fraction = np.clip(line_length - 1, 1, PROSE_PAIRS) / PROSE_PAIRS
+    pair_fraction = np.clip(data["mean_line_length"] - 1, 1, PROSE_PAIRS) / PROSE_PAIRS
     sampling_noise = (len(counts) / (counts.sum() * pair_fraction)) ** 0.5  # in the pair counts
     decay_factor = DECAY_FACTORS[loss][model] * epochs / (epochs + DECAY_EPOCHS[loss])
     offset = np.log(settings["negative"]) + OFFSET_FACTOR * np.log(len(counts) / OFFSET_WORDS)

@@ -61,6 +61,7 @@ class Word2VecData(TextData):
     phrases: Phrases
     initial_model: Word2VecModel | None
     paired_counts: np.ndarray  # (V,): the uses that have a neighbour
+    mean_line_length: float  # in kept words, of the lines that have a pair
     total_counts: np.ndarray  # (V,): with the counts of initial_model
     settings: ReadSettings
 
