@@ -51,9 +51,10 @@ def compute_task(compute: Callable, buffers: Any, parts: Batch, *state: Any) -> 
 
     def store_part(index: Array, buffers: Any) -> Any:
         results = compute(*state, jax.tree.map(lambda array: array[index], parts))
-        return jax.tree.map(lambda buffer, result: buffer.at[index].set(result), buffers, results)
+        store = partial(jax.lax.dynamic_update_index_in_dim, index=index, axis=0)
+        return jax.tree.map(store, buffers, results)  # .at[index].set would compile bounds checks
 
-    return jax.lax.fori_loop(0, len(parts.ids), store_part, buffers)
+    return jax.lax.fori_loop(np.uint32(0), np.uint32(len(parts.ids)), store_part, buffers)
 
 
 @functools.lru_cache(4)
