@@ -38,7 +38,7 @@ class WordIds(defaultdict[str, int]):
 class Lookup(NamedTuple):
     hit_ids: np.ndarray
     misses: np.ndarray  # their positions among all tokens
-    tokens: list[str]  # (misses,)
+    text: str  # the missed tokens, each followed by a space
     keys: np.ndarray  # (misses, 2)
     slots: np.ndarray  # (misses,): 0 for a token that is too long
 
@@ -55,12 +55,12 @@ class Tokenizer:
         self.ids[0] = LINE_END  # whose key is zero
 
     def search_cache(self, text: str) -> Lookup:
-        content = text.encode(errors="replace").replace(b"\n", b" \0 ").translate(self.ascii_table)
-        content = b" " + content + b" " * KEY_BYTES
-        is_space = np.frombuffer(content, np.uint8) == ord(" ")
-        spans = np.flatnonzero(is_space[1:] != is_space[:-1]).reshape(-1, 2) + 1
-        starts, sizes = spans[:, 0].copy(), spans[:, 1] - spans[:, 0]
-        windows = np.ndarray(len(content) - KEY_BYTES, f"V{KEY_BYTES}", content, strides=(1,))
+        content = f" {text}{' ' * KEY_BYTES}".encode(errors="replace").replace(b"\n", b" \0 ")
+        codes = np.frombuffer(content.translate(self.ascii_table), np.uint8)
+        is_space = codes == ord(" ")
+        edges = np.flatnonzero(is_space[1:] != is_space[:-1])
+        starts, sizes = edges[::2] + 1, edges[1::2] - edges[::2]
+        windows = np.ndarray(len(codes) - KEY_BYTES, f"V{KEY_BYTES}", codes, strides=(1,))
         keys = windows[starts].view(np.uint64).reshape(-1, 2)
         keys &= KEY_MASKS.take(sizes, axis=0, mode="clip")
         hashes = (keys[:, 0] + keys[:, 1] * HASH_FACTOR) * HASH_FACTOR >> np.uint64(64 - CACHE_BITS)
@@ -69,15 +69,19 @@ class Tokenizer:
         is_equal = self.keys.take(slots, axis=0) == keys
         is_hit = (ids != EMPTY) & is_equal[:, 0] & is_equal[:, 1]
         misses = np.flatnonzero(~is_hit)
-        tokens = [content[start:end].decode() for start, end in spans[misses].tolist()]
-        return Lookup(ids[is_hit], misses, tokens, keys[misses], slots[misses])
+        sizes = sizes[misses] + 1
+        offsets = (starts[misses] + sizes - sizes.cumsum()).repeat(sizes)
+        text = codes[offsets + np.arange(len(offsets))].tobytes().decode()
+        return Lookup(ids[is_hit], misses, text, keys[misses], slots[misses])
 
     def resolve_misses(self, lookup: Lookup) -> np.ndarray:
         """Return the ids of all words, and cache the tokens that are one word."""
-        hit_ids, misses, tokens, keys, slots = lookup
-        words = [(token,) if token.isascii() else self.split_words(token) for token in tokens]
-        new_ids = self.word_ids.look_up(itertools.chain.from_iterable(words))
-        counts = np.fromiter(map(len, words), np.intp)
+        hit_ids, misses, text, keys, slots = lookup
+        tokens, counts = text.split(" "), np.ones(len(misses), np.intp)
+        for index in np.flatnonzero(~np.fromiter(map(str.isascii, tokens), bool)).tolist():
+            words = self.split_words(tokens[index])
+            tokens[index], counts[index] = " ".join(words), len(words)
+        new_ids = self.word_ids.look_up(" ".join(tokens).split())
         cacheable = np.flatnonzero((counts == 1) & (self.ids[slots] == EMPTY))
         slots, first_positions = np.unique(slots[cacheable], return_index=True)
         # A slot is written once, and its id last: search_cache reads that first, on other threads.
