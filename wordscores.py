@@ -34,7 +34,7 @@ def find_index(word: str, index: dict[str, int]) -> int:
 def read_task(path: StrPath, encoding: str = "utf-8") -> Task:
     """Read an analogy file (four words a line) or a word-pair file (two words and a number)."""
     with name_file("read", path):
-        text = "".join(sources.read_pieces(path, encoding, "strict", detection.PLAIN))
+        text = "".join(sources.read_pieces([path], encoding, "strict", detection.PLAIN))
         return score_files.parse_task(text)
 
 

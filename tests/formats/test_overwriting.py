@@ -104,10 +104,10 @@ def test_a_plot_replaces_only_a_plot(suffix):
 
 def test_only_vectors_are_rejected_as_a_corpus_and_plain_reads_them():
     for text in TEXTS:
-        assert "".join(sources.read_pieces(write_file("a.txt", text))).split() == text.split()
+        assert "".join(sources.read_pieces([write_file("a.txt", text)])).split() == text.split()
     with pytest.raises(ValueError, match="contains word vectors.*--plain"):
-        sources.read_lines(write_model("v.txt"))
-    assert "earlier 0.5" in sources.read_lines("v.txt", field="*")
+        sources.read_lines([write_model("v.txt")])
+    assert "earlier 0.5" in sources.read_lines(["v.txt"], field="*")
 
 
 def test_vectors_beside_records_are_rejected_as_a_corpus():

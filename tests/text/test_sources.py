@@ -32,8 +32,9 @@ COMPRESSORS = {".gz": gzip, ".BZ2": bz2, ".xz": lzma, ".zst": zstd}
 
 
 def read_lines(corpus, encoding="utf-8", errors="strict", field=None, paragraphs="auto"):
+    paths = corpus if isinstance(corpus, list) else [corpus]
     lines = sources.read_lines(
-        corpus, paragraphs, encoding=encoding, encoding_errors=errors, field=field
+        paths, paragraphs, encoding=encoding, encoding_errors=errors, field=field
     )
     return [" ".join(line.split()) for line in lines if line.strip()]
 
@@ -47,7 +48,7 @@ def test_pieces_of_any_length_give_the_same_words_and_paragraphs(text, length):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(line_handling, "PIECE_LENGTH", length)
         patch.setattr(compression, "CHUNK_SIZE", length)
-        pieces = sources.read_pieces(write_file("text.txt", text), "utf-8", "strict", None)
+        pieces = sources.read_pieces([write_file("text.txt", text)], "utf-8", "strict", None)
         assert read_lines("text.txt", paragraphs=True) == [" ".join(p) for p in paragraphs if p]
     assert [word for piece in pieces for word in piece.split()] == text.split()
 

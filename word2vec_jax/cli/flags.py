@@ -114,7 +114,6 @@ def parse_corpus_args(parser: Parser) -> argparse.Namespace:
     if args.load is None and not args.corpus:
         raise InputError("there is no corpus: name the text to train on, as in book.txt")
     if args.save is not None:
-        files = [*sources.list_files(path) for path in args.corpus]
-        vector_files.check_destination(args.save, args.corpus + files)
+        vector_files.check_destination(args.save, [*args.corpus, *sources.list_files(args.corpus)])
     command.disable_semaphores()
     return args

@@ -35,15 +35,14 @@ def classify_sentence(sentence: Any) -> str:
 
 def encode_corpus(corpus: Any, ids: WordIds, settings: ReadSettings) -> Iterator[np.ndarray]:
     """Yield the corpus as word ids."""
-    encode, read = migration.select_encoder(ids, settings), migration.select_reader(settings)
+    encode = migration.select_encoder(ids, settings)
     is_path = isinstance(corpus, str | os.PathLike)
     items: Any = [Path(corpus)] if is_path and corpus else argument_checks.check_sentences(corpus)
     for kind, group in itertools.groupby(items, classify_sentence):
         if kind == "tokens":
             yield from word_ids.encode_token_lists(ids, group)
         elif kind == "path":
-            options = settings.encoding, settings.encoding_errors, settings.field
-            yield from encode(read(list(group), *options, settings.paragraphs))
+            yield from encode(migration.read_corpus(list(group), settings))
         else:
             texts = [sources.split_documents(group)]
             yield from encode(line_handling.split_texts(texts, settings.paragraphs))

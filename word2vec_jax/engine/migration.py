@@ -59,15 +59,16 @@ def migrate_array(archive: Mapping[str, Any], name: str) -> np.ndarray:
     return array
 
 
-def read_corpus(paths: Any, encoding: str, errors: str, _: str, paragraphs: Any) -> Iterator[str]:
-    for file in (*sources.list_files(path) for path in paths):
-        has_field = compression.get_content_suffix(file) in (".jsonl", ".ndjson")
-        field = None if has_field else detection.PLAIN
-        yield from sources.read_corpus(file, encoding, errors, field, paragraphs)
-
-
-def select_reader(settings: ReadSettings) -> Callable[..., Iterator[str]]:
-    return read_corpus if settings.field == FIELD else sources.read_corpus
+def read_corpus(paths: list[Any], settings: ReadSettings) -> Iterator[str]:
+    """sources.read_corpus or, under FIELD, each file with a field of its own."""
+    field, encoding = settings.field, (settings.encoding, settings.encoding_errors)
+    if field != FIELD:
+        yield from sources.read_corpus(paths, *encoding, field, settings.paragraphs)
+        return
+    for file in sources.list_files(paths):
+        has_text = compression.get_content_suffix(file) in (".jsonl", ".ndjson")
+        field = "text" if has_text else detection.PLAIN
+        yield from sources.read_corpus([file], *encoding, field, settings.paragraphs)
 
 
 def split_words(text: str) -> list[str]:
@@ -77,8 +78,7 @@ def split_words(text: str) -> list[str]:
 def select_encoder(word_ids: WordIds, settings: ReadSettings) -> Callable:
     """Tokenizer.encode or, since a checkpoint's rows follow its vocabulary, that of 0.1.0."""
     if settings.normalize or settings.tokenized:
-        return Tokenizer(
-            word_ids, partial(spelling.split_words, tokenized=settings.tokenized)
-        ).encode
+        split = partial(spelling.split_words, tokenized=settings.tokenized)
+        return Tokenizer(word_ids, split).encode
     tokenizer = Tokenizer(word_ids, split_words)
     return lambda pieces: tokenizer.encode(map(str.lower, pieces))  # a final sigma needs context

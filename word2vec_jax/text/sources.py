@@ -8,7 +8,7 @@ from typing import Any
 
 from word2vec_jax import argument_checks, limits
 from word2vec_jax.formats import compression, decoding, detection
-from word2vec_jax.schemas import Paths, StrPath
+from word2vec_jax.schemas import StrPath
 from word2vec_jax.text import line_handling, records
 
 LENGTH_REMEDY = "use a part of it (word2vec.py trains on text of any size)"
@@ -20,15 +20,15 @@ def find_sample(script: str) -> Path:
     return installed_path if installed_path.exists() else Path(script).with_name("data.txt")
 
 
-def list_files(path: StrPath, ancestors: tuple[str, ...] = ()) -> list[StrPath]:
-    """The path itself or, for a directory, the files under it, sorted, without metadata."""
-    if not os.path.isdir(path):
-        os.stat(path)  # report a missing file before reading the others
-        return [path]
-    if (real_path := os.path.realpath(path)) in ancestors:  # a cycle of symbolic links
-        return []
-    names = sorted(name for name in os.listdir(path) if not compression.METADATA.match(name))
-    return [*list_files(Path(path, name), (*ancestors, real_path)) for name in names]
+def list_files(paths: Iterable[StrPath], ancestors: tuple[str, ...] = ()) -> Iterator[StrPath]:
+    """Each path itself or, for a directory, the files under it, sorted, without metadata."""
+    for path in paths:
+        if not os.path.isdir(path):
+            os.stat(path)  # report a missing file before reading the others
+            yield path
+        elif (real_path := os.path.realpath(path)) not in ancestors:  # symbolic links may cycle
+            names = sorted(itertools.filterfalse(compression.METADATA.match, os.listdir(path)))
+            yield from list_files([Path(path, name) for name in names], (*ancestors, real_path))
 
 
 def split_documents(documents: Iterable[str]) -> Iterator[str]:
@@ -42,7 +42,7 @@ def split_documents(documents: Iterable[str]) -> Iterator[str]:
 
 
 def read_corpus(
-    corpus: Paths,
+    paths: Iterable[StrPath],
     encoding: str = "utf-8",
     encoding_errors: str = "strict",
     field: str | None = None,
@@ -51,8 +51,7 @@ def read_corpus(
     """Yield the text of all files in pieces that end between words. A file's end ends a line."""
     decoding.check_encoding(encoding)
     limits.check_settings(encoding_errors=encoding_errors)
-    paths = [corpus] if isinstance(corpus, str | os.PathLike) else corpus
-    files = [*list_files(path) for path in paths]
+    files = list(list_files(paths))
     # Beside files whose suffixes say that they have fields, the others may be plain text.
     may_be_plain = any(compression.get_content_suffix(f) in detection.RECORD_FORMATS for f in files)
     counts = records.RecordCounts()
@@ -74,9 +73,9 @@ def read_corpus(
     records.check_record_counts(counts, field or "text")
 
 
-def read_pieces(corpus: Paths, *options: Any, **keywords: Any) -> list[str]:
+def read_pieces(paths: Iterable[StrPath], *options: Any, **keywords: Any) -> list[str]:
     """The whole text, in pieces that end between words. The options are those of read_corpus."""
-    return limits.collect_text(read_corpus(corpus, *options, **keywords), LENGTH_REMEDY)
+    return limits.collect_text(read_corpus(paths, *options, **keywords), LENGTH_REMEDY)
 
 
 def split_pieces(text: str | Iterable[str]) -> Iterator[str]:
@@ -88,7 +87,7 @@ def split_pieces(text: str | Iterable[str]) -> Iterator[str]:
     return line_handling.align_to_words(chunks)
 
 
-def read_lines(corpus: Paths, paragraphs: bool | None = None, **options: Any) -> list[str]:
+def read_lines(paths: list[StrPath], paragraphs: bool | None = None, **options: Any) -> list[str]:
     """The whole text, as its lines or paragraphs; by default, paragraphs if it is hard-wrapped."""
-    pieces = read_pieces(corpus, paragraphs="auto" if paragraphs is None else paragraphs, **options)
+    pieces = read_pieces(paths, paragraphs="auto" if paragraphs is None else paragraphs, **options)
     return "".join(pieces).split("\n")
