@@ -104,7 +104,7 @@ def parse_corpus_args(parser: Parser) -> argparse.Namespace:
     no_defaults = argparse.Namespace(**dict.fromkeys(vars(args)))  # argparse keeps these values
     values = vars(parser.parse_intermixed_args(namespace=no_defaults))
     passed = {name: value for name, value in values.items() if value is not None}
-    limits.check_options({name: passed[name] for name in COMMON_SETTINGS if name in passed})
+    limits.check_settings(**{name: passed.get(name) for name in COMMON_SETTINGS})
     unused = [name for name in passed if name in TRAINING_SETTINGS]
     if args.load is not None and (unused or args.corpus):
         name = "the corpus" if args.corpus else limits.format_flag(unused[0])

@@ -32,25 +32,16 @@ def get_model_settings(model: Word2VecModel | None) -> Settings:
 
 
 def merge_settings(
-    settings_type: type,
-    defaults: Settings,
-    model: Word2VecModel | None,
-    checkpoint: Checkpoint,
-    arguments: Settings,
+    cls: type, defaults: Settings, model: Word2VecModel | None, saved: Settings, arguments: Settings
 ) -> dict[str, Any]:
-    """Return those fields of settings_type that have a value. An argument of None is omitted."""
-    names = settings_type.__annotations__.keys()
+    """Return those fields of the dataclass cls that have a value. A value of None is omitted."""
+    names = cls.__annotations__.keys()
     if unknown := arguments.keys() - (names - NOT_ARGUMENTS):
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-    limits.check_options(arguments)
-    model_settings = get_model_settings(model)
-    layers = defaults, model_settings, checkpoint.settings, arguments
-    merged = {
-        name: value
-        for layer in layers
-        for name, value in layer.items()
-        if name in names and value is not None
-    }
+    limits.check_settings(**arguments)
+    model_settings, merged = get_model_settings(model), dict[str, Any]()
+    for layer in (defaults, model_settings, saved, arguments):
+        merged |= {name: layer[name] for name in names if layer.get(name) is not None}
     for name in FIXED_BY_MODEL:
         if name in names and model and merged[name] != model_settings[name]:
             raise InputError(
@@ -67,7 +58,7 @@ def resolve_read_settings(
     path = arguments.get("init_from") or checkpoint.settings.get("init_from")
     model = prediction.load_model(path) if path else None
     arguments = {**arguments, "init_from": os.path.abspath(path) if path else None}
-    merged = merge_settings(ReadSettings, defaults, model, checkpoint, arguments)
+    merged = merge_settings(ReadSettings, defaults, model, checkpoint.settings, arguments)
     return ReadSettings(**merged), model
 
 
@@ -83,7 +74,7 @@ def resolve_config(
         )
     model = data["initial_model"]
     arguments = migration.migrate_options(arguments, checkpoint.settings)
-    merged = merge_settings(Config, defaults, model, checkpoint, arguments)
+    merged = merge_settings(Config, defaults, model, checkpoint.settings, arguments)
     chosen = tuning.choose_defaults(data, merged)
     if model and merged["loss"] == "negative":  # its scores were learned with its own offset
         ratio = merged["negative"] / get_model_settings(model)["negative"]
