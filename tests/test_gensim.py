@@ -3,7 +3,6 @@
 import json
 import subprocess
 from collections import Counter
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,7 +13,7 @@ import explore
 import word2vec
 import wordscores
 from benchmarks import peer
-from word2vec_jax.engine import phrases, word_ids
+from word2vec_jax.engine import phrases
 
 pytestmark = pytest.mark.skipif(not peer.VENV.exists(), reason=peer.MISSING)
 CONTENTS = "kv.index_to_key, kv.vectors.tolist()"
@@ -92,7 +91,9 @@ def test_queries_of_several_words_and_vectors_agree_with_gensim(space):
     np.testing.assert_allclose(explore.average_vectors(space, [*words, "unknown"]), mean, atol=1e-6)
 
 
-def test_phrases_their_scores_and_the_joined_text_agree_with_gensim():
+@pytest.mark.parametrize("threshold", [phrases.MIN_NPMI, 0.7])
+def test_phrases_and_the_joined_text_agree_with_gensim(threshold, monkeypatch):
+    monkeypatch.setattr(phrases, "MIN_NPMI", threshold)
     path = peer.get_data_path("lee_background.cor")
     code = (
         "import json; from gensim.models import Phrases; "
@@ -101,12 +102,7 @@ def test_phrases_their_scores_and_the_joined_text_agree_with_gensim():
         "print(json.dumps([model.export_phrases(), list(model[lines])]))"
     )
     expected, joined = json.loads(subprocess.check_output([peer.PYTHON, "-c", code]))
-    with word2vec.read(path, min_count=1, tokenized=True) as data:
-        ids = word_ids.WordIds()
-        ids.look_up(Path(path).read_text(encoding="utf-8").split())
-        scores = phrases.find_phrases(data["file"], ids, None)
-    scores = {" ".join(pair): score for pair, score in scores.items()}
-    assert len(expected) > 100 and scores == pytest.approx(expected)
+    assert len(expected) > 100
     with word2vec.read(path, min_count=1, tokenized=True, phrases=1) as data:
         assert {" ".join(pair) for pair in data["phrases"][0]} == set(expected)
         assert dict(zip(data["Word2Idx"], data["counts"], strict=True)) == Counter(

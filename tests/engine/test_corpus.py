@@ -269,6 +269,6 @@ def test_phrase_counting_keeps_few_of_the_pairs_in_memory(V, monkeypatch):
     monkeypatch.setattr(id_file, "CHUNK_IDS", 10_000)
     monkeypatch.setattr(parallel, "count_cores", lambda: 2)
     file = io.BytesIO(np.random.default_rng(0).integers(V, size=10**6, dtype=np.int32).tobytes())
-    with id_file.create_file(None) as spill_file:
+    with id_file.create_scratch_file(None) as spill_file:
         peak = measure_peak(lambda: list(phrases.count_pairs(file, np.ones(V, bool), spill_file)))
     assert peak < 2e6  # the keys take 8 MB

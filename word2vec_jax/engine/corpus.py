@@ -133,12 +133,12 @@ def open_corpus(
     phrase_pairs += [{} for _ in range(settings.phrases - len(phrase_pairs))]
     with ExitStack() as stack:
         try:
-            file, ids = stack.enter_context(id_file.create_file(directory)), WordIds()
+            file, ids = stack.enter_context(id_file.create_scratch_file(directory)), WordIds()
             id_file.write_ids(file, encode_corpus(corpus, ids, settings), "Reading")
             for number, pairs in enumerate(phrase_pairs):
                 if number < settings.phrases:
                     pairs |= dict.fromkeys(phrases.find_phrases(file, ids, directory))
-                output = stack.enter_context(id_file.create_file(directory))
+                output = stack.enter_context(id_file.create_scratch_file(directory))
                 id_file.write_ids(output, phrases.join_ids(file, ids, pairs), "Joining phrases")
                 file.close()
                 file = output

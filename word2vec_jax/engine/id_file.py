@@ -18,7 +18,7 @@ BUFFER_SIZE = 1024  # bytes; with Python's default, each small random read would
 
 
 @contextmanager
-def create_file(directory: StrPath | None) -> Iterator[IO[bytes]]:
+def create_scratch_file(directory: StrPath | None) -> Iterator[IO[bytes]]:
     """An unnamed file, which the operating system removes even if the process is killed."""
     file = tempfile.TemporaryFile(buffering=BUFFER_SIZE, dir=directory)  # noqa: SIM115
     try:

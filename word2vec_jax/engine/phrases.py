@@ -55,16 +55,16 @@ def count_pairs(file: IO[bytes], is_frequent: np.ndarray, spill_file: IO[bytes])
     return parallel.map_with_prefetch(sum_partition, map(read_partition, range(PARTITION_COUNT)))
 
 
-def find_phrases(file: IO[bytes], ids: WordIds, directory: StrPath | None) -> dict[Any, float]:
-    """Each pair of words to join, with its NPMI: 0 by chance, and 1 if they always co-occur."""
-    counts, words, scores = id_file.count_ids(file, len(ids)), list(ids), list[Any]()
+def find_phrases(file: IO[bytes], ids: WordIds, directory: StrPath | None) -> list[Any]:
+    """The pairs of words to join. NPMI is 0 by chance, and 1 for words that always co-occur."""
+    counts, words, pairs = id_file.count_ids(file, len(ids)), list(ids), list[Any]()
     total = counts.sum()  # counts[LINE_END] is 0, so no pair crosses a line end
-    with id_file.create_file(directory) as spill_file:
+    with id_file.create_scratch_file(directory) as spill_file:
         for a, b, pair_counts in count_pairs(file, counts >= MIN_PAIR_COUNT, spill_file):
             p = pair_counts / total
             npmi = np.log(p / (counts[a] / total) / (counts[b] / total)) / -np.log(p)
-            scores += zip(*(array[npmi > MIN_NPMI].tolist() for array in (a, b, npmi)), strict=True)
-    return {(words[first], words[second]): npmi for first, second, npmi in sorted(scores)}
+            pairs += zip(a[npmi > MIN_NPMI].tolist(), b[npmi > MIN_NPMI].tolist(), strict=True)
+    return [(words[first], words[second]) for first, second in sorted(pairs)]
 
 
 def select_leftmost(positions: np.ndarray) -> np.ndarray:

@@ -90,7 +90,7 @@ class Tokenizer:
         return np.insert(hit_ids, (misses - np.arange(len(misses))).repeat(counts), new_ids)
 
     def encode(self, pieces: Iterator[str]) -> Iterator[np.ndarray]:
-        """The first piece goes alone, or every token of the prefetched ones would miss."""
+        """Prefetching starts after the first piece, since an empty cache misses every token."""
         for group in (itertools.islice(pieces, 1), pieces):
             lookups = parallel.map_with_prefetch(self.search_cache, group)
             yield from map(self.resolve_misses, lookups)
