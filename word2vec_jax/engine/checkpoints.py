@@ -1,7 +1,6 @@
 """Claim, load and save the checkpoint from which a run resumes after a kill or a failed save."""
 
 import itertools
-import math
 import os
 import shutil
 from collections.abc import Iterator
@@ -85,14 +84,6 @@ def claim_destination(destination: StrPath, resume: bool) -> Iterator[Checkpoint
         path.unlink(missing_ok=True)
 
 
-def get_free_size(directory: str) -> float:
-    """Some network and FUSE file systems report no size, or a size of zero."""
-    with suppress(OSError):
-        if (usage := shutil.disk_usage(directory)).total:
-            return usage.free
-    return math.inf
-
-
 def check_capacity(
     checkpoint: Checkpoint, data: Word2VecData, config: Config, destination: str = ""
 ) -> None:
@@ -112,11 +103,10 @@ def check_capacity(
         size = max(model_size, checkpoint_size if config.epochs > 1 else 0)
         size += 0 if checkpoint.settings else checkpoint_size
     directory = os.path.dirname(os.path.realpath(checkpoint.path))
-    if (free_size := get_free_size(directory)) < size:
-        raise InputError(
-            f"{directory} has {free_size / 1e6:,.1f} MB free and this run needs "
-            f"{size / 1e6:,.1f} MB: free some space, or save elsewhere"
-        )
+    with suppress(OSError):  # some network and FUSE file systems report no size, or a size of zero
+        if (usage := shutil.disk_usage(directory)).total and usage.free < size:
+            sizes = f"{usage.free / 1e6:,.1f} MB free and this run needs {size / 1e6:,.1f} MB"
+            raise InputError(f"{directory} has {sizes}: free some space, or save elsewhere")
 
 
 def load_checkpoint(path: StrPath) -> Checkpoint:

@@ -65,14 +65,14 @@ def sum_node_weights(children: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 
 def split_paths(children: np.ndarray) -> TreePaths:
-    """The paths in two parts: a sign for each of the top nodes, and a list of the others."""
+    """Each path's nodes (V, K) and signs (V, K) below the top nodes, and its signs at those."""
     (nodes, signs), top_count = trace_paths(children), tuning.TOP_NODES
     is_top = (nodes < top_count) & (signs != 0)
     top_signs = np.zeros((len(nodes), min(top_count, len(children))), np.int8)
     top_signs[np.nonzero(is_top)[0], nodes[is_top]] = signs[is_top]
     is_lower = nodes >= top_count  # these come first in each path
     depth = max(is_lower.sum(axis=1).max(), 1)
-    return TreePaths((nodes * is_lower)[:, :depth], (signs * is_lower)[:, :depth], top_signs)
+    return (nodes * is_lower)[:, :depth], (signs * is_lower)[:, :depth], top_signs
 
 
 def compute_leaf_probabilities(children: np.ndarray, scores: np.ndarray) -> np.ndarray:

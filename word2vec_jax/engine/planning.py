@@ -32,5 +32,6 @@ def plan_run(data: Word2VecData, config: Config) -> Plan:
         children = model["children"] if model else huffman.build_tree(weights, data["first_use"])
         output_uses = huffman.sum_node_weights(children, input_uses)
         loss = np.log(2) * output_uses.sum()
-    step_counts = [uses * shape.token_count for uses in (input_uses, output_uses)]
+    step_tokens = shape.parts * shape.groups * shape.rows * shape.length
+    step_counts = [uses * step_tokens for uses in (input_uses, output_uses)]
     return Plan(data, config, keep, noise_weights, shape, children, step_counts, float(loss))

@@ -9,6 +9,7 @@ from word2vec_jax import limits
 from word2vec_jax.schemas import StrPath, TextData, Word2VecModel
 
 type Phrases = list[dict[tuple[str, str], None]]  # each pass's ordered set of word pairs to join
+type TreePaths = tuple[Any, Any, Any]  # the result of huffman.split_paths
 
 
 @dataclass(frozen=True)
@@ -73,10 +74,6 @@ class StepShape(NamedTuple):
     length: int  # tokens in a row
     noise_words: int  # for a group
 
-    @property
-    def token_count(self) -> int:
-        return self.parts * self.groups * self.rows * self.length
-
 
 class Plan(NamedTuple):
     """A run's data and config, and what follows from them and is the same in every epoch."""
@@ -114,11 +111,3 @@ class Batch(NamedTuple):
     ids: Any  # (G, rows, L)
     lines: Any  # (G, rows, L): each token's line number, or -1 for padding
     noise: Any  # (G, S): each group's noise words
-
-
-class TreePaths(NamedTuple):
-    """Each word's path in the Huffman tree. A sign is +1 or -1 for a branch, and 0 for none."""
-
-    nodes: Any  # (V, K): the nodes below the top ones
-    signs: Any  # (V, K)
-    top_signs: Any  # (V, top nodes)

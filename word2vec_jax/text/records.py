@@ -51,10 +51,6 @@ def parse_json(text: str) -> Any:
         return None
 
 
-def is_token_list(value: Any) -> bool:
-    return isinstance(value, list) and not any(isinstance(item, dict | list) for item in value)
-
-
 def parse_json_records(lines: Iterator[str], suffix: str) -> Iterable[tuple[str, Any]]:
     """Each record, with its position. They are one on each line, or else in one JSON value."""
     numbered_lines = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
@@ -62,7 +58,8 @@ def parse_json_records(lines: Iterator[str], suffix: str) -> Iterable[tuple[str,
     all_lines = itertools.chain(first, numbered_lines)
     value = parse_json(first[0][1]) if first else {}
     may_have_token_lists = len(first) > 1 or suffix in (".jsonl", ".ndjson")
-    if isinstance(value, dict) or (may_have_token_lists and is_token_list(value)):
+    is_flat_list = isinstance(value, list) and not any(isinstance(v, dict | list) for v in value)
+    if isinstance(value, dict) or (may_have_token_lists and is_flat_list):
         return ((f"line {number}", parse_json(line)) for number, line in all_lines)
     value = parse_json("".join(limits.collect_text((line for _, line in all_lines), JSON_REMEDY)))
     values = value if isinstance(value, list) else [value]
