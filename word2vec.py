@@ -16,7 +16,7 @@ import numpy as np
 
 from word2vec_jax import argument_checks, divergence, limits, models, parallel, queries
 from word2vec_jax.cli import command, flags, reports
-from word2vec_jax.engine import batching, checkpoints, parameters, planning, prediction, tuning
+from word2vec_jax.engine import batching, checkpoints, planning, prediction, tuning
 from word2vec_jax.engine.config import resolve_config, resolve_read_settings, select_options
 from word2vec_jax.engine.corpus import open_corpus
 from word2vec_jax.engine.phrases import get_phrases, join_words
@@ -81,7 +81,7 @@ def train(
 
 
 def run_epochs(plan: Plan, checkpoint: Checkpoint, report: Report) -> Word2VecModel:
-    tables = parameters.init_tables(plan)  # input vectors and output vectors
+    tables = planning.init_tables(plan)  # input vectors and output vectors
     losses = checkpoints.restore_tables(checkpoint, tables)
     stepper = stepping.Stepper(tables, plan)
     del tables  # the stepper has its own copy
@@ -101,7 +101,7 @@ def run_epochs(plan: Plan, checkpoint: Checkpoint, report: Report) -> Word2VecMo
             checkpoints.save_checkpoint(checkpoint, plan, stepper.get_tables(), losses)
         report(epoch, losses[-1])
 
-    return parameters.export_model(stepper.get_tables(), plan, losses)
+    return prediction.export_model(stepper.get_tables(), plan, losses)
 
 
 def predict(model: Word2VecModel, query: str, top: int = 5) -> Ranking:

@@ -1,13 +1,32 @@
-"""Load a trained model, and turn the scores of its output vectors into probabilities."""
+"""A trained model: its keys, and the probabilities that its output vectors give."""
+
+import json
 
 import numpy as np
 
 from word2vec_jax import limits, models, queries
 from word2vec_jax.engine import batching, huffman, migration, phrases
-from word2vec_jax.engine.types import Phrases
+from word2vec_jax.engine.types import Phrases, Plan, Table
 from word2vec_jax.errors import FileFormatError, name_file
 from word2vec_jax.schemas import StrPath, Vocabulary, Word2VecModel
 from word2vec_jax.text import spelling
+
+NOISE_SETTINGS = ("negative", "offset", "noise_exponent")
+
+
+def export_model(tables: list[Table], plan: Plan, losses: list[float]) -> Word2VecModel:
+    """The vectors, and the settings that give them meaning."""
+    data, config = plan.data, plan.config
+    model = models.make_model("word2vec", data, tables[0].rows, losses=losses)
+    model.update(model=config.model, loss=config.loss)
+    model.update(outputs=np.array(tables[1].rows), counts=data["total_counts"])
+    if plan.children is None:
+        model |= {name: getattr(config, name) for name in NOISE_SETTINGS}
+    else:
+        model["children"] = plan.children
+    if data["phrases"]:
+        model["phrases"] = json.dumps(list(map(list, data["phrases"])), ensure_ascii=False)
+    return model
 
 
 def load_model(path: StrPath) -> Word2VecModel:
@@ -22,7 +41,7 @@ def check_outputs(model: Word2VecModel) -> None:
     for name in ("model", "loss"):
         if str(model.get(name)) not in limits.CHOICES[name]:
             raise FileFormatError(f"{name} is not one of {', '.join(limits.CHOICES[name])}")
-    for name in ("negative", "offset", "noise_exponent"):
+    for name in NOISE_SETTINGS:
         if not isinstance(model.get(name, 1), int | float):
             raise FileFormatError(f"{name} is not a number")
     limits.check_settings(negative=model.get("negative"), window=model["window"])
