@@ -211,7 +211,8 @@ def main() -> None:
         if args.predict is not None:  # reject a bad phrase before training
             encode_phrase(args.predict, data)
         epochs = choose_epochs(data) if args.epochs is None else args.epochs
-        reports.print_cbow_header(data, epochs)
+        N, V = len(data["centers"]), len(data["Word2Idx"])
+        reports.print_header(data, f"N = {N}, log V = {math.log(V):.4f}", epochs)
         params, losses = train(
             data,
             epochs=epochs,

@@ -38,11 +38,6 @@ def print_header(data: TextData, details: str, epochs: int, full_softmax: bool =
         warn(f"every step scores all {V:,} words: a higher --min-count is far faster")
 
 
-def print_cbow_header(data: CbowData, epochs: int) -> None:
-    N, V = len(data["centers"]), len(data["Word2Idx"])
-    print_header(data, f"N = {N}, log V = {np.log(V):.4f}", epochs)
-
-
 def print_windows(data: CbowData) -> None:
     words = list(data["Word2Idx"])
     for context, center in zip(data["contexts"][:5], data["centers"][:5], strict=True):

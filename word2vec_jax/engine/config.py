@@ -20,8 +20,8 @@ INHERITED = ("tokenized", "window", "negative", "noise_exponent")
 NOT_ARGUMENTS = {"normalize", "offset", "noise_exponent"}
 
 
-def select_options(flags: Settings, settings_type: type) -> Settings:
-    return {name: value for name, value in flags.items() if name in settings_type.__annotations__}
+def select_options(flags: Settings, cls: type) -> Settings:
+    return {name: value for name, value in flags.items() if name in cls.__annotations__}
 
 
 def get_model_settings(model: Word2VecModel | None) -> Settings:

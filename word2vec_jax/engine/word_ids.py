@@ -8,7 +8,6 @@ import functools
 import itertools
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
 
 import numpy as np
 
@@ -35,14 +34,6 @@ class WordIds(defaultdict[str, int]):
         return ids
 
 
-class Lookup(NamedTuple):
-    hit_ids: np.ndarray
-    misses: np.ndarray  # their positions among all tokens
-    text: str  # the missed tokens, each followed by a space
-    keys: np.ndarray  # (misses, 2)
-    slots: np.ndarray  # (misses,): 0 for a token that is too long
-
-
 class Tokenizer:
     """A token is what lies between spaces and ASCII separators. It contains any number of words."""
 
@@ -54,7 +45,8 @@ class Tokenizer:
         self.ids = np.full(1 << CACHE_BITS, EMPTY, np.int32)
         self.ids[0] = LINE_END  # whose key is zero
 
-    def search_cache(self, text: str) -> Lookup:
+    def search_cache(self, text: str) -> tuple:
+        """Return the hits' ids, and the misses' positions, text, keys and slots (0 if too long)."""
         content = f" {text}{' ' * KEY_BYTES}".encode(errors="replace").replace(b"\n", b" \0 ")
         codes = np.frombuffer(content.translate(self.ascii_table), np.uint8)
         is_space = codes == ord(" ")
@@ -72,9 +64,9 @@ class Tokenizer:
         sizes = sizes[misses] + 1
         offsets = (starts[misses] + sizes - sizes.cumsum()).repeat(sizes)
         text = codes[offsets + np.arange(len(offsets))].tobytes().decode()
-        return Lookup(ids[is_hit], misses, text, keys[misses], slots[misses])
+        return ids[is_hit], misses, text, keys[misses], slots[misses]
 
-    def resolve_misses(self, lookup: Lookup) -> np.ndarray:
+    def resolve_misses(self, lookup: tuple) -> np.ndarray:
         """Return the ids of all words, and cache the tokens that are one word."""
         hit_ids, misses, text, keys, slots = lookup
         tokens, counts = text.split(" "), np.ones(len(misses), np.intp)
