@@ -188,7 +188,7 @@ def parse_args() -> argparse.Namespace:
     add_question("score", help, "FILE", "+", top=wordscores.TOP)
     add_question("convert", "write the vectors in another format", "FILE", 1)
     args = parser.parse_args()
-    limits.check_settings(**vars(args))
+    limits.check_options(vars(args))
     return args
 
 

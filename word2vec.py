@@ -151,7 +151,7 @@ def parse_args() -> argparse.Namespace:
     add("--seed", type=int, help=f"for all random choices (default: {DEFAULTS['seed']})")
     add("--resume", action="store_true", help="continue from the last finished epoch")
     args = flags.parse_corpus_args(parser)
-    limits.check_settings(**vars(args))
+    limits.check_options(vars(args))
     return args
 
 

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -61,12 +61,17 @@ def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
 
 
 def check_settings(**settings: Any) -> None:
-    """Check those of the settings that are in RANGES or CHOICES. None stands for a default."""
+    """Check each setting against RANGES or CHOICES. None stands for a default."""
     for name, value in settings.items():
         if value is not None and name in CHOICES:
             check_choice(name, value, CHOICES[name])
-        elif value is not None and name in RANGES:
+        elif value is not None:
             check_range(name, value, *RANGES[name])
+
+
+def check_options(options: Mapping[str, Any]) -> None:
+    """Check those of the options that have a range or choices."""
+    check_settings(**{name: options.get(name) for name in RANGES | CHOICES})
 
 
 def check_limit(subject: str, size: int, limit: int, unit: str, remedy: str) -> None:

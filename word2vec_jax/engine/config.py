@@ -38,7 +38,7 @@ def merge_settings(
     names = cls.__annotations__.keys()
     if unknown := arguments.keys() - (names - NOT_ARGUMENTS):
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-    limits.check_settings(**arguments)
+    limits.check_options(arguments)
     model_settings, merged = get_model_settings(model), dict[str, Any]()
     for layer in (defaults, model_settings, saved, arguments):
         merged |= {name: layer[name] for name in names if layer.get(name) is not None}
