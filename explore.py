@@ -32,9 +32,7 @@ def space_of(words: Iterable[str], vectors: Any, counts: Any = None, copy: bool 
         raise InputError("the vectors contain NaN or infinity: remove those words")
     counts = np.full(len(words), DEFAULT_COUNT) if counts is None else np.asarray(counts)
     if counts.shape != (len(words),) or counts.dtype.kind not in "fiu" or not counts.min() >= 0:
-        raise InputError(
-            f"counts must be {len(words)} numbers from 0 up, in the order of the words"
-        )
+        raise InputError(f"counts must be {len(words)} numbers from 0 up, one for each word")
     weights = SMOOTHING / (SMOOTHING + counts / (counts.sum() or 1))
     Word2Idx = queries.build_index(words)
     return Space(
@@ -71,10 +69,8 @@ def sum_query(space: Space, query: Any) -> tuple[np.ndarray, list[str]]:
         if (vector := np.asarray(item)).dtype.kind not in "fiu":
             raise TypeError("a query must be a word, a list of words, or a vector")
         if vector.shape != total.shape or not limits.is_finite(vector):
-            raise InputError(
-                f"a query vector needs {len(total)} finite numbers, in the shape {total.shape}; "
-                "if these are ids of words, convert each with str()"
-            )
+            cause = f"a query vector needs {len(total)} finite numbers, in the shape {total.shape}"
+            raise InputError(f"{cause}; if these are ids of words, convert each with str()")
         total += vector
     return total, words
 

@@ -90,12 +90,9 @@ def select_fonts(labels: list[str]) -> list[str]:
         for path in set(font_manager.findSystemFonts()) - {font.fname for font in fonts}:
             with suppress(OSError, RuntimeError):  # one that FreeType cannot read or scale
                 font_manager.fontManager.addfont(path)
-    regular = [
-        f for f in fonts if (f.style, f.weight) == ("normal", 400) and "Resort" not in f.name
-    ]
-    for font in sorted(
-        regular, key=lambda font: (font.name != "DejaVu Sans", font.name, font.fname)
-    ):
+    regular = [font for font in fonts if (font.style, font.weight) == ("normal", 400)]
+    regular = [font for font in regular if "Resort" not in font.name]
+    for font in sorted(regular, key=lambda f: (f.name != "DejaVu Sans", f.name, f.fname)):
         if missing and (found := missing & font_manager.get_font(font.fname).get_charmap().keys()):
             families.append(font.name)
             missing -= found
@@ -173,9 +170,8 @@ def loss_curve(losses: Mapping[str, Any] | Sequence[float]) -> Figure:
 
     figure = create_figure((6.5, 4), layout="constrained")
     axes = figure.subplots(subplot_kw={"xlabel": "epoch", "ylabel": "loss"})
-    axes.plot(
-        np.arange(len(values)) + 1, values, marker="o" if len(values) < 30 else "", label="loss"
-    )
+    epochs = np.arange(len(values)) + 1
+    axes.plot(epochs, values, marker="o" if len(values) < 30 else "", label="loss")
     axes.locator_params("x", integer=True, min_n_ticks=1)
     if str(model.get("kind")) in ("cbow", "skipgram"):
         C = model.get("mean_context", 1)  # skip-gram's J has a term for each context word
@@ -223,9 +219,8 @@ def main() -> None:
     if args.loss:
         figure = loss_curve(models.load_model(args.vectors))
     else:
-        figure = word_map(
-            explore.open_space(args), args.words or (), args.top, args.method, args.seed
-        )
+        space = explore.open_space(args)
+        figure = word_map(space, args.words or (), args.top, args.method, args.seed)
     save(args.save, figure)
     print(f"Wrote {args.save}")
 

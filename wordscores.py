@@ -38,13 +38,11 @@ def read_task(path: StrPath, encoding: str = "utf-8") -> Task:
         return score_files.parse_task(text)
 
 
-def answer_analogies(
-    unit: np.ndarray, canonical_indices: np.ndarray, questions: np.ndarray
-) -> np.ndarray:
+def answer_analogies(unit: np.ndarray, variants: np.ndarray, questions: np.ndarray) -> np.ndarray:
     """For each question (a, b, c), the word w with the largest w . (b + c - a), or -1.
 
     That is w.b + w.c - w.a, and question files repeat the same few words. So each distinct word is
-    multiplied with the vocabulary once, and a question only adds three rows. canonical_indices[w]
+    multiplied with the vocabulary once, and a question only adds three rows. variants[w]
     is the case variant that represents w: the variants of a, b and c are excluded too.
     """
     distinct, rows = np.unique(questions, return_inverse=True)
@@ -53,7 +51,7 @@ def answer_analogies(
     question_vectors, width = unit[distinct], int(np.clip(2_000_000 // len(distinct), 64, 2048))
     for start in range(0, len(unit), width):  # blocks that fit the processor's cache
         plus = question_vectors @ unit[start : start + width].T  # (distinct, width)
-        canonical = canonical_indices[start : start + width]
+        canonical = variants[start : start + width]
         excluded, minus = distinct[:, None] == canonical, -plus
         plus[excluded] = minus[excluded] = -np.inf
         for first in range(0, len(a), 64):
@@ -74,9 +72,8 @@ def score(space: Space, task: Task, top: int = TOP) -> Score:
     argument_checks.check_keys(task, ("kind", "items"), "the result of wordscores.read_task(path)")
     limits.check_settings(top=top)
     unit, index, kind = space["unit"][:top], dict[str, int](), task["kind"]
-    canonical = [
-        index.setdefault(fold_case(word), i) for i, word in enumerate(space["words"][:top])
-    ]
+    words = space["words"][:top]
+    canonical = [index.setdefault(fold_case(word), i) for i, word in enumerate(words)]
     items = [item[: 2 if kind == "pairs" else 4] for item in task["items"]]
     indices = {word: find_index(word, index) for word in {*item for item in items}}
     if kind == "pairs" and "subwords" in space:  # the other words' vectors follow the top ones
@@ -106,10 +103,9 @@ def score(space: Space, task: Task, top: int = TOP) -> Score:
     if len(ids):
         correct[covered] = answer_analogies(unit, np.array(canonical), ids[:, :3]) == ids[:, 3]
         result["score"] = float(correct.sum() / len(ids))
+    question_counts = np.c_[correct, covered, [1] * len(items)]
     sections: dict[str, np.ndarray] = {}
-    for name, counts in zip(
-        task["sections"], np.c_[correct, covered, [1] * len(items)], strict=True
-    ):
+    for name, counts in zip(task["sections"], question_counts, strict=True):
         sections[name] = sections.get(name, 0) + counts
     result["sections"] = {name: counts.tolist() for name, counts in sections.items()}
     return result

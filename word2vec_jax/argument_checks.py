@@ -30,16 +30,12 @@ def check_paths(corpus: Any) -> list[Any]:
     """Return the paths that dataprocessing.prepare was given, unless they are the text itself."""
     paths: list[Any] = [corpus] if isinstance(corpus, str | os.PathLike) else list(corpus)
     if not all(isinstance(path, str | os.PathLike) for path in paths):
-        raise TypeError(
-            "prepare takes file names: for token lists, call "
-            "dataprocessing.prepare_text([' '.join(tokens) for tokens in lists], tokenized=True)"
-        )
+        call = "dataprocessing.prepare_text([' '.join(tokens) for tokens in lists], tokenized=True)"
+        raise TypeError(f"prepare takes file names: for token lists, call {call}")
     is_text = all(isinstance(path, str) and not FILE_SUFFIX.search(path) for path in paths)
     if is_text and len(" ".join(paths).split()) > 1 and not any(map(os.path.exists, paths)):
-        raise InputError(
-            f"there is no file {paths[0][:50]!r}: check the name or, if this is the text itself, "
-            "pass it to dataprocessing.prepare_text"
-        )
+        remedy = "check the name or, if this is the text, pass it to dataprocessing.prepare_text"
+        raise InputError(f"there is no file {paths[0][:50]!r}: {remedy}")
     return paths
 
 
@@ -74,9 +70,8 @@ def check_strings(strings: Any, name: str) -> list[str]:
 def check_words(words: Iterable[Any]) -> None:
     for word in words:
         if not isinstance(word, str):
-            raise TypeError(
-                f"the word or token {word!r:.50} is not a string: convert it with str()"
-            )
+            cause = f"the word or token {word!r:.50} is not a string"
+            raise TypeError(f"{cause}: convert it with str()")
 
 
 def check_indices(ids: np.ndarray, V: int) -> None:
@@ -95,10 +90,8 @@ def check_model(model: Any) -> None:
 
 
 def check_space(space: Any) -> None:
-    expected = (
-        'the result of explore.load(path) or explore.space_of(model["words"], model["vectors"])'
-    )
-    check_keys(space, ("words", "Word2Idx", "unit"), expected)
+    call = 'explore.space_of(model["words"], model["vectors"])'
+    check_keys(space, ("words", "Word2Idx", "unit"), f"the result of explore.load(path) or {call}")
 
 
 def check_cbow_arguments(data: Any, dim: int, batch_size: int, holdout: float, params: Any) -> None:
@@ -116,7 +109,5 @@ def check_cbow_arguments(data: Any, dim: int, batch_size: int, holdout: float, p
     if not isinstance(params, Mapping) or "W1" not in params or "words" in params:
         raise TypeError("params must be a dict of W1, b1, W2 and b2, as cbow.train returns first")
     if len(params["W1"]) != V:
-        raise InputError(
-            f"params has {len(params['W1'])} rows of W1 and the data has {V} words: "
-            "pass the data that params was trained on"
-        )
+        cause = f"params has {len(params['W1'])} rows of W1 and the data has {V} words"
+        raise InputError(f"{cause}: pass the data that params was trained on")

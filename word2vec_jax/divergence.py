@@ -11,9 +11,8 @@ MAX_LOSS_RATIO = 1.5  # of the last epoch's loss to the untrained loss
 
 def check_pair_count(pair_count: float, settings: str, remedy: str) -> None:
     if not pair_count:
-        raise TrainingError(
-            f"no training pairs with {settings}: put a sentence on each line, or {remedy}"
-        )
+        cause = f"no training pairs with {settings}"
+        raise TrainingError(f"{cause}: put a sentence on each line, or {remedy}")
 
 
 def check_finite(*results: Any) -> None:
@@ -25,7 +24,5 @@ def check_convergence(losses: list[float], untrained_loss: float, weights: Itera
     """Reject a finished run whose weights are not finite, or whose loss ended far too high."""
     check_finite(losses, *weights)
     if losses and losses[-1] > MAX_LOSS_RATIO * untrained_loss + 1e-3:
-        raise TrainingError(
-            f"training diverged (the loss ended at {losses[-1]:.4g}, "
-            f"against {untrained_loss:.4g} untrained): lower --lr"
-        )
+        evidence = f"the loss ended at {losses[-1]:.4g}, against {untrained_loss:.4g} untrained"
+        raise TrainingError(f"training diverged ({evidence}): lower --lr")

@@ -13,9 +13,7 @@ from word2vec_jax.schemas import StrPath, Vectors, Vocabulary
 
 def select_rows(model: Mapping[str, Any], rows: Any) -> dict[str, Any]:
     """Those rows of the words, the vectors and any counts."""
-    arrays = {
-        name: np.asarray(model[name])[rows] for name in ("vectors", "counts") if name in model
-    }
+    arrays = {key: np.asarray(model[key])[rows] for key in ("vectors", "counts") if key in model}
     return arrays | {"words": [model["words"][index] for index in rows]}
 
 
@@ -59,9 +57,8 @@ def check_words(words: list[str], suffix: str) -> None:
 
 def save(path: StrPath, model: Mapping[str, Any]) -> None:
     """Write a whole model to .npz, or its words and vectors to any other format."""
-    argument_checks.check_keys(
-        model, ("words", "vectors"), 'a model, or a dict of "words" and "vectors"'
-    )
+    expected = 'a model, or a dict of "words" and "vectors"'
+    argument_checks.check_keys(model, ("words", "vectors"), expected)
     vector_files.check_destination(path)
     suffix = atomic_write.check_suffix(path, vector_files.WRITABLE)
     with np.errstate(over="ignore"):  # check_vectors reports the infinity

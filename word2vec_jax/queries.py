@@ -50,10 +50,8 @@ def suggest_words(word: str, words: Iterable[str]) -> list[str]:
             containing.append(other)
         elif len(other) in lengths and len(letters.difference(lower)) <= 2:  # difflib is slow
             similar_spellings.setdefault(lower, other)
-    containing.sort(key=len)
-    return containing[:3] + [
-        similar_spellings[match] for match in difflib.get_close_matches(word, similar_spellings)
-    ]
+    matches = difflib.get_close_matches(word, similar_spellings)
+    return sorted(containing, key=len)[:3] + [similar_spellings[match] for match in matches]
 
 
 def create_unknown_word_error(word: str, words: Iterable[str], has_subwords: bool) -> InputError:
@@ -62,9 +60,8 @@ def create_unknown_word_error(word: str, words: Iterable[str], has_subwords: boo
         remedy = "--subwords finds no known n-gram in this one"
     if suggestions := suggest_words(word, words):
         remedy += f"; did you mean {', '.join(suggestions)}?"
-    return InputError(
-        f"{word!r} is not in the vocabulary: training drops words below --min-count, and {remedy}"
-    )
+    cause = f"{word!r} is not in the vocabulary: training drops words below --min-count"
+    return InputError(f"{cause}, and {remedy}")
 
 
 def get_word_index(word: str, Word2Idx: Mapping[str, int]) -> int:
@@ -81,9 +78,7 @@ def split_at_blank(phrase: str) -> list[str]:
     return sides
 
 
-def find_context(
-    left: list[str], right: list[str], model: Vocabulary
-) -> tuple[np.ndarray, np.ndarray]:
+def find_context(left: list[str], right: list[str], model: Vocabulary) -> tuple[np.ndarray, ...]:
     """The window between left and right: 2 * window indices in text order, and which are known.
 
     A position with an unknown word, or beyond the end of the phrase, has the index 0.
@@ -133,9 +128,8 @@ def find_vectors(space: Space, words: Sequence[str], scan: bool = True) -> tuple
     unit[is_unknown] = 0
     if "subwords" in space and is_unknown.any():
         unknown_words = ["_".join(word.split()) for word in itertools.compress(words, is_unknown)]
-        unit[is_unknown] = normalize_rows(
-            subwords.estimate_vectors(space["subwords"], unknown_words)
-        )
+        estimates = subwords.estimate_vectors(space["subwords"], unknown_words)
+        unit[is_unknown] = normalize_rows(estimates)
     return indices, unit, ~is_unknown | unit.any(axis=1)
 
 
@@ -145,8 +139,7 @@ def get_vectors(space: Space, words: Iterable[str]) -> tuple[list[str], np.ndarr
     words = argument_checks.check_list(words, "the words")
     indices, unit, has_vector = find_vectors(space, words)
     if not has_vector.all():
-        raise create_unknown_word_error(
-            words[has_vector.argmin()], space["words"], "subwords" in space
-        )
+        word = words[has_vector.argmin()]
+        raise create_unknown_word_error(word, space["words"], "subwords" in space)
     pairs = zip(words, indices.tolist(), strict=True)
     return [word if index < 0 else space["words"][index] for word, index in pairs], unit

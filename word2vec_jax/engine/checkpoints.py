@@ -59,10 +59,8 @@ def claim_checkpoint(
         if resume and not os.path.exists(path):
             message = f"there is no {path} to resume"
             if destination and os.path.exists(destination):
-                raise InputError(
-                    f"{message}, and {destination} exists: use --init-from to train a model "
-                    "further, or omit --resume to replace it"
-                )
+                remedy = "use --init-from to train a model further, or omit --resume to replace it"
+                raise InputError(f"{message}, and {destination} exists: {remedy}")
             warn(f"{message}: starting at the first epoch")
         yield load_checkpoint(path)
 
@@ -125,9 +123,8 @@ def restore_tables(checkpoint: Checkpoint, tables: list[Table]) -> list[float]:
         for name, array in zip(TABLE_KEYS, itertools.chain(*tables), strict=True):
             saved_array = migration.migrate_array(archive, name)
             if saved_array.shape != array.shape or not limits.is_finite(saved_array):
-                raise FileFormatError(
-                    f"{name} is not a finite array of shape {array.shape}; delete it to start over"
-                )
+                cause = f"{name} is not a finite array of shape {array.shape}"
+                raise FileFormatError(f"{cause}; delete it to start over")
             array[:] = saved_array
     return checkpoint.settings["losses"].tolist()
 

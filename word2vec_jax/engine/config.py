@@ -9,9 +9,8 @@ import numpy as np
 
 from word2vec_jax import argument_checks, limits
 from word2vec_jax.engine import migration, prediction, tuning
-from word2vec_jax.engine.types import Checkpoint, Config, ReadSettings, Word2VecData
+from word2vec_jax.engine.types import Checkpoint, Config, InitialModel, ReadSettings, Word2VecData
 from word2vec_jax.errors import InputError
-from word2vec_jax.schemas import Word2VecModel
 
 type Settings = Mapping[str, Any]
 
@@ -24,7 +23,7 @@ def select_options(flags: Settings, cls: type) -> Settings:
     return {name: value for name, value in flags.items() if name in cls.__annotations__}
 
 
-def get_model_settings(model: Word2VecModel | None) -> Settings:
+def get_model_settings(model: InitialModel) -> Settings:
     if model is None:
         return {}
     values = migration.MODEL_SETTINGS | dict(model, dim=model["vectors"].shape[1])
@@ -32,7 +31,7 @@ def get_model_settings(model: Word2VecModel | None) -> Settings:
 
 
 def merge_settings(
-    cls: type, defaults: Settings, model: Word2VecModel | None, saved: Settings, arguments: Settings
+    cls: type, defaults: Settings, model: InitialModel, saved: Settings, arguments: Settings
 ) -> dict[str, Any]:
     """Return those fields of the dataclass cls that have a value. A value of None is omitted."""
     names = cls.__annotations__.keys()
@@ -44,16 +43,14 @@ def merge_settings(
         merged |= {name: layer[name] for name in names if layer.get(name) is not None}
     for name in FIXED_BY_MODEL:
         if name in names and model and merged[name] != model_settings[name]:
-            raise InputError(
-                f"{limits.format_flag(name)} cannot change from {model_settings[name]} "
-                "in the --init-from model: omit it"
-            )
+            cause = f"{limits.format_flag(name)} cannot change from {model_settings[name]}"
+            raise InputError(f"{cause} in the --init-from model: omit it")
     return merged
 
 
 def resolve_read_settings(
     defaults: Settings, checkpoint: Checkpoint, arguments: Settings
-) -> tuple[ReadSettings, Word2VecModel | None]:
+) -> tuple[ReadSettings, InitialModel]:
     """Return the settings of word2vec.read, and the initial model that they name."""
     path = arguments.get("init_from") or checkpoint.settings.get("init_from")
     model = prediction.load_model(path) if path else None
@@ -69,9 +66,7 @@ def resolve_config(
     expected = "data, as in: with word2vec.read(corpus) as data"
     argument_checks.check_keys(data, ("file", "digest"), expected)
     if data["file"].closed:
-        raise InputError(
-            "the corpus is closed: call train inside `with word2vec.read(...) as data`"
-        )
+        raise InputError("the corpus is closed: call train inside `with word2vec.read(...)`")
     model = data["initial_model"]
     arguments = migration.migrate_options(arguments, checkpoint.settings)
     merged = merge_settings(Config, defaults, model, checkpoint.settings, arguments)
@@ -92,10 +87,8 @@ def check_vocabulary_size(data: Word2VecData, config: Config) -> None:
     if V < 2:
         raise InputError("the vocabulary has only one word: lower --min-count or use more text")
     if model and config.loss == "hierarchical" and (prior_V := len(model["words"])) < V:
-        raise InputError(
-            f"a hierarchical model's tree cannot take {V - prior_V:,} new words: "
-            f"pass --max-vocabulary {prior_V}, or train a new model on both texts"
-        )
+        remedy = f"pass --max-vocabulary {prior_V}, or train a new model on both texts"
+        raise InputError(f"a hierarchical model cannot take {V - prior_V:,} new words: {remedy}")
 
 
 def check_same_run(checkpoint: Checkpoint, data: Word2VecData, config: Config) -> None:
@@ -107,7 +100,5 @@ def check_same_run(checkpoint: Checkpoint, data: Word2VecData, config: Config) -
         if not np.array_equal(saved_value := checkpoint.settings.get(name, value), value):
             saved_value = checkpoint.settings.get(f"original_{name}", saved_value)
             cause = "other text" if name == "digest" else f"{name} = {saved_value}"
-            raise InputError(
-                f"{checkpoint.path} was made with {cause}: repeat its command (in Python, also "
-                "pass checkpoint= to read), or delete it"
-            )
+            remedy = "repeat its command (in Python, also pass checkpoint= to read), or delete it"
+            raise InputError(f"{checkpoint.path} was made with {cause}: {remedy}")

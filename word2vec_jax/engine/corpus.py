@@ -13,10 +13,10 @@ import numpy as np
 
 from word2vec_jax import argument_checks, queries
 from word2vec_jax.engine import id_file, migration, phrases, word_ids
-from word2vec_jax.engine.types import Phrases, ReadSettings, Word2VecData
+from word2vec_jax.engine.types import InitialModel, Phrases, ReadSettings, Word2VecData
 from word2vec_jax.engine.word_ids import WordIds
 from word2vec_jax.errors import SPACE_ERRORS, InputError
-from word2vec_jax.schemas import Corpus, StrPath, Word2VecModel
+from word2vec_jax.schemas import Corpus, StrPath
 from word2vec_jax.text import line_handling, sources, spelling, vocabulary
 
 MAX_RAW_FRACTION = 0.02  # of the tokens; a few such as <unk> do not make token lists raw
@@ -26,10 +26,8 @@ def classify_sentence(sentence: Any) -> str:
     if isinstance(sentence, str | os.PathLike):
         return "text" if isinstance(sentence, str) else "path"
     if isinstance(sentence, bytes | Mapping) or not isinstance(sentence, Iterable):
-        raise TypeError(
-            f"a sentence must be a string or a list of tokens, not {sentence!r:.50}: pass one "
-            'column without its missing values, as in table["text"].dropna()'
-        )
+        cause = f"a sentence must be a string or a list of tokens, not {sentence!r:.50}"
+        raise TypeError(f'{cause}: pass one column without missing values: table["text"].dropna()')
     return "tokens"
 
 
@@ -49,7 +47,7 @@ def encode_corpus(corpus: Any, ids: WordIds, settings: ReadSettings) -> Iterator
 
 
 def select_vocabulary(
-    ids: WordIds, counts: np.ndarray, settings: ReadSettings, model: Word2VecModel | None
+    ids: WordIds, counts: np.ndarray, settings: ReadSettings, model: InitialModel
 ) -> np.ndarray:
     """The ids of the model's words in its order, then of the others, the most frequent first."""
     prior_ids = ids.look_up(model["words"] if model else [])
@@ -65,18 +63,12 @@ def select_vocabulary(
 def has_raw_tokens(words: Iterable[str], counts: np.ndarray, phrase_pairs: Phrases) -> bool:
     """Whether cleaning new text would miss these words, as it would Monday or SKU-7."""
     joined = {f"{first}_{second}" for pairs in phrase_pairs for first, second in pairs}
-    is_raw = [
-        spelling.split_words(word) not in ([], [word]) and word not in joined for word in words
-    ]
+    is_raw = [spelling.split_words(w) not in ([], [w]) and w not in joined for w in words]
     return bool(counts @ is_raw > MAX_RAW_FRACTION * counts.sum())
 
 
 def build_data(
-    file: IO[bytes],
-    ids: WordIds,
-    phrase_pairs: Phrases,
-    settings: ReadSettings,
-    model: Word2VecModel | None,
+    file: IO[bytes], ids: WordIds, pairs: Phrases, settings: ReadSettings, model: InitialModel
 ) -> Word2VecData:
     counts = id_file.count_ids(file, len(ids))
     disk_ids, words = select_vocabulary(ids, counts, settings, model), list(ids)
@@ -98,9 +90,8 @@ def build_data(
         total_counts[:prior_V] += model["counts"].astype(np.int64)
         digest.update(np.ascontiguousarray(model["vectors"]).data)
     Word2Idx = queries.build_index(words[disk_id] for disk_id in disk_ids.tolist())
-    is_raw = (
-        ids.has_token_lists and not model and has_raw_tokens(Word2Idx, total_counts, phrase_pairs)
-    )
+    has_own_tokens = ids.has_token_lists and not model
+    is_raw = has_own_tokens and has_raw_tokens(Word2Idx, total_counts, pairs)
     return Word2VecData(
         Word2Idx=Word2Idx,
         counts=counts[disk_ids],
@@ -112,7 +103,7 @@ def build_data(
         index=index,
         first_use=disk_ids,
         digest=digest.hexdigest(),
-        phrases=phrase_pairs,
+        phrases=pairs,
         initial_model=model,
         paired_counts=paired_counts,
         mean_line_length=paired_counts.sum() / max(paired_line_count, 1),
@@ -123,10 +114,7 @@ def build_data(
 
 @contextmanager
 def open_corpus(
-    corpus: Corpus,
-    settings: ReadSettings,
-    model: Word2VecModel | None,
-    directory: StrPath | None,
+    corpus: Corpus, settings: ReadSettings, model: InitialModel, directory: StrPath | None
 ) -> Iterator[Word2VecData]:
     """Read the corpus, and join the model's phrases and those of settings.phrases passes."""
     phrase_pairs = [dict(pairs) for pairs in phrases.get_phrases(model)]

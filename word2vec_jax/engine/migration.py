@@ -28,10 +28,8 @@ FIELD = "*, or text"  # 0.2.0's default: JSON Lines by their field "text", and o
 
 def migrate_settings(settings: dict[str, Any]) -> dict[str, Any]:
     if (revision := settings.get("revision", 0)) > REVISION:
-        raise FileFormatError(
-            f"it has revision {revision} and this release reads up to {REVISION}; "
-            "upgrade word2vec-jax, or delete it to start over"
-        )
+        cause = f"it has revision {revision} and this release reads up to {REVISION}"
+        raise FileFormatError(f"{cause}; upgrade word2vec-jax, or delete it to start over")
     if not settings.keys() >= REQUIRED_KEYS:
         raise FileFormatError("it is not a checkpoint; delete or rename it to start over")
     if not revision:  # they joined lines only on request

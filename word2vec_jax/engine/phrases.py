@@ -98,9 +98,7 @@ def parse_phrases(text: str) -> Phrases:
     try:
         return [dict.fromkeys((str(a), str(b)) for a, b in pairs) for pairs in json.loads(text)]
     except TypeError, ValueError:
-        raise InputError(
-            "phrases is not a JSON list of word pairs: train the model again"
-        ) from None
+        raise InputError("phrases is not a JSON list of word pairs: retrain the model") from None
 
 
 def get_phrases(model: Mapping[str, Any] | None) -> Phrases:

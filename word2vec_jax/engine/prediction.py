@@ -59,10 +59,8 @@ def find_inputs(
     if model_name == "skipgram":
         return np.array([queries.get_word_index(query, vocabulary["Word2Idx"])]), np.ones(1)
     window, tokenized = vocabulary["window"], vocabulary["tokenized"]
-    left, right = (
-        phrases.join_words(spelling.split_words(side, tokenized), phrase_pairs)
-        for side in queries.split_at_blank(query)
-    )
+    sides = (spelling.split_words(side, tokenized) for side in queries.split_at_blank(query))
+    left, right = (phrases.join_words(words, phrase_pairs) for words in sides)
     ids, is_known = queries.find_context(left, right, vocabulary)
     distances = np.r_[window:0:-1, 1 : window + 1]
     return ids, is_known * batching.get_window_weights(distances, window)

@@ -9,6 +9,7 @@ from word2vec_jax import limits
 from word2vec_jax.schemas import StrPath, TextData, Word2VecModel
 
 type Phrases = list[dict[tuple[str, str], None]]  # each pass's ordered set of word pairs to join
+type InitialModel = Word2VecModel | None  # that of --init-from
 type TreePaths = tuple[Any, Any, Any]  # the result of huffman.split_paths
 
 
@@ -60,7 +61,7 @@ class Word2VecData(TextData):
     first_use: np.ndarray  # (V,): each word's id on disk
     digest: str
     phrases: Phrases
-    initial_model: Word2VecModel | None
+    initial_model: InitialModel
     paired_counts: np.ndarray  # (V,): the uses that have a neighbour
     mean_line_length: float  # in kept words, of the lines that have a pair
     total_counts: np.ndarray  # (V,): with the counts of initial_model

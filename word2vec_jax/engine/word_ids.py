@@ -94,10 +94,9 @@ def encode_token_lists(word_ids: WordIds, sentences: Iterable[Iterable]) -> Iter
     tokens = itertools.chain.from_iterable((*sentence, "\0") for sentence in sentences)
     for chunk in itertools.batched(tokens, 100_000, strict=False):
         known_count = len(word_ids)
+        words = map(str.strip, filter(str.strip, chunk), itertools.repeat("\r\n"))
         try:
-            ids = word_ids.look_up(
-                map(str.strip, filter(str.strip, chunk), itertools.repeat("\r\n"))
-            )
+            ids = word_ids.look_up(words)
         except TypeError:
             argument_checks.check_words(chunk)
             raise

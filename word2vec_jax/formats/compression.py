@@ -44,10 +44,8 @@ def report_corruption(kind: str) -> Iterator[None]:
 
 def check_expansion(output_size: int, input_size: int) -> None:
     if output_size > max(UNCHECKED_SIZE, MAX_EXPANSION * input_size):
-        raise FileFormatError(
-            f"its expansion exceeds the limit of {MAX_EXPANSION} times its size; "
-            "decompress it first if that is intended"
-        )
+        cause = f"its expansion exceeds the limit of {MAX_EXPANSION} times its size"
+        raise FileFormatError(f"{cause}; decompress it first if that is intended")
 
 
 def read_chunks(stream: Any) -> Iterator[bytes]:
@@ -75,9 +73,8 @@ def decompress(file: IO[bytes], suffix: str) -> Iterator[bytes]:
     if suffix == ".gz":
         return read_chunks(gzip.open(file))
     if suffix == ".zst":  # zstd --long needs more than the default window
-        return read_chunks(
-            zstd.open(file, options={zstd.DecompressionParameter.window_log_max: 31})
-        )
+        options: Any = {zstd.DecompressionParameter.window_log_max: 31}
+        return read_chunks(zstd.open(file, options=options))
     return read_streams(file, bz2.BZ2Decompressor if suffix == ".bz2" else lzma.LZMADecompressor)
 
 

@@ -26,9 +26,8 @@ def check_encoding(encoding: str) -> None:
 
 def decode_chunks(chunks: Iterable[bytes], encoding: str, errors: str) -> Iterator[str]:
     """Yield chunks of text, in which CR and CRLF have become LF."""
-    byte_decoder = codecs.getincrementaldecoder(encoding)(
-        __name__ if errors == "strict" else errors
-    )
+    handler = __name__ if errors == "strict" else errors
+    byte_decoder = codecs.getincrementaldecoder(encoding)(handler)
     decoder, line_number = io.IncrementalNewlineDecoder(byte_decoder, translate=True), 1
     for chunk in itertools.chain(chunks, [b""]):
         try:

@@ -85,9 +85,7 @@ def detect_corpus_format(
         raise FileFormatError("it is an Office document or an archive; save its text as .txt")
     text = content.head[:8192].decode(encoding, "replace").replace("\ufeff", "")
     if "\0" in text and len(CONTROL_RUN.findall(text)) > max(len(text) / 50, 4):  # not stray
-        raise FileFormatError(
-            f"it is binary, or not {encoding}; {remedy}, or try --encoding utf-16"
-        )
+        raise FileFormatError(f"it is binary, or not {encoding}; {remedy}, or --encoding utf-16")
     if field == PLAIN:
         return "plain", field
     first_cells = re.split('["\t,;\r]', text.partition("\n")[0])
@@ -104,10 +102,8 @@ def detect_vector_format(content: Content) -> str:
     head, named_format = content.head, VECTOR_FORMATS.get(content.suffix)
     reject_unsupported_format(head, "pass a file of vectors")
     if content.suffix == ".tsv" or CSV_START.match(head):
-        raise FileFormatError(
-            "it is a CSV or TSV table; save a word and its numbers on each line of a .txt file, "
-            'as with table.to_csv("vectors.txt", sep=" ", header=False)'
-        )
+        remedy = 'save it as with table.to_csv("vectors.txt", sep=" ", header=False)'
+        raise FileFormatError(f"it is a CSV or TSV table, not a word and numbers a line; {remedy}")
     if TEXT_START.match(head):
         if named_format == "binary":
             raise FileFormatError("it is text, not binary; rename it to end in .txt")

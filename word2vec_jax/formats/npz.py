@@ -28,10 +28,8 @@ def open_archive(content: compression.Content) -> Iterator[NpzFile]:
         if "format_version" not in archive:
             raise FileFormatError("it is an archive that this project did not write")
         if (version := archive["format_version"]) != FORMAT_VERSION:
-            raise FileFormatError(
-                f"it has format version {version} and this release reads {FORMAT_VERSION}; "
-                "upgrade word2vec-jax"
-            )
+            cause = f"it has format version {version} and this release reads {FORMAT_VERSION}"
+            raise FileFormatError(f"{cause}; upgrade word2vec-jax")
         yield archive
 
 

@@ -32,9 +32,8 @@ type Row = tuple[int, list[str]]  # a line's number and fields
 def split_line(line: str, delimiter: str) -> list[str]:
     if delimiter == " " or len(line) > 10_000:
         return line.split()
-    fields = [
-        f.strip() for f in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-    ]
+    cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+    fields = [cell.strip() for cell in cells]
     while fields and not fields[-1]:  # spreadsheets pad short rows
         fields.pop()
     return fields
@@ -100,9 +99,7 @@ def split_rows(lines: list[tuple[int, str]]) -> tuple[list[Row], list[str]]:
                 elif len(names) == len(columns) or len(fields) == 1:  # a section, or an error
                     rows.append((number, split_fields(line)))
                 else:
-                    raise FileFormatError(
-                        f"line {number} does not match the header; fix its columns"
-                    )
+                    raise FileFormatError(f"line {number} does not match the header; fix it")
             return rows, [names[column] for column in columns]
         if header.startswith(":") or parse_rating(split_fields(header)) is not None:
             break
@@ -124,7 +121,7 @@ def parse_task(text: str) -> Task:
         elif parse_rating(fields) is not None and fields[0][1:2].strip():
             warn(f"skipped line {number} as a comment: it starts with #")
     rows, columns = split_rows(lines)
-    has_header = bool(columns)
+    question_sizes = (4, 5) if columns else (4,)  # a header may name a section column
     pair_count = sum(parse_rating(fields) is not None for _, fields in rows)
     question_count = sum(len(fields) in (4, 5) and fields[0][:1] != ":" for _, fields in rows)
     is_pairs = 2 * pair_count > question_count
@@ -133,15 +130,13 @@ def parse_task(text: str) -> Task:
     for position, (number, fields) in enumerate(rows):
         if is_pairs and all(fields) and (rating := parse_rating(fields)) is not None:
             items.append((*fields[:2], rating))
-        elif (
-            not is_pairs and len(fields) in (4, 4 + has_header) and all(fields) and fields[0] != ":"
-        ):
+        elif not is_pairs and len(fields) in question_sizes and all(fields) and fields[0] != ":":
             items.append(fields[:4])
             sections.append("".join(fields[4:]) or section)
         elif SECTION.match(" ".join(fields)) and (len(fields) < 3 or not is_pairs):
             section = " ".join(" ".join(fields).removeprefix(":").split())
         elif (
-            not (items or has_header)
+            not (items or columns)
             and position < min(limits.MAX_TITLE_ROWS, len(rows) - 1)
             and is_title(fields, {*row[:2] for _, row in rows[position + 1 :]})
         ):

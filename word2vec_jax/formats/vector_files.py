@@ -6,7 +6,7 @@ import statistics
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import IO
+from typing import BinaryIO
 
 import numpy as np
 
@@ -53,17 +53,14 @@ def check_destination(path: StrPath, inputs: Sequence[StrPath] = ()) -> None:
         atomic_write.check_writable(target, inputs)
         if atomic_write.has_content(target) and not contains_vectors(path):
             expected = "word vectors" if target == path else f"word vectors or the labels of {path}"
-            raise InputError(
-                f"{target} exists and does not contain {expected}: save under another name, "
-                "or delete it first"
-            )
+            remedy = "save under another name, or delete it first"
+            raise InputError(f"{target} exists and does not contain {expected}: {remedy}")
 
 
 def check_shape(count: int, dim: int) -> None:
     if count == 0 or not 1 <= dim <= MAX_DIM:
-        raise FileFormatError(
-            f"it declares {count} vectors of {dim} numbers (the limit is {MAX_DIM:,})"
-        )
+        cause = f"it declares {count} vectors of {dim} numbers"
+        raise FileFormatError(f"{cause} (the limit is {MAX_DIM:,})")
 
 
 def check_count(declared: int, found: int, limit: int | None) -> None:
@@ -75,10 +72,8 @@ def check_count(declared: int, found: int, limit: int | None) -> None:
 
 def warn_of_escapes(words: list[str], encoding: str) -> None:
     if count := sum("\\" in word and bool(ESCAPED_BYTE.search(word)) for word in words):
-        warn(
-            f"{count:,} of {len(words):,} words are not {encoding} and are kept escaped, as in "
-            "caf\\xe9: if the file has another encoding, name it, as in --encoding cp1252"
-        )
+        cause = f"{count:,} of {len(words):,} words are not {encoding} and are kept escaped"
+        warn(f"{cause}, as in caf\\xe9: name any other encoding, as in --encoding cp1252")
 
 
 def has_usual_magnitudes(vectors: np.ndarray) -> np.ndarray:
@@ -176,9 +171,8 @@ def is_column_header(line: str, later_line: str, dim: int) -> bool:
     numbers = [int(field) for field in fields[-dim:] if re.fullmatch("[0-9]{1,9}", field)]
     is_named = fields[0].lower() in ("word", "words", "token", "term", "index", "key")
     is_unlike_a_vector = dim > 4 and "." in later_line[-50:]
-    return (
-        len(numbers) == dim and numbers == sorted(set(numbers)) and (is_named or is_unlike_a_vector)
-    )
+    is_ascending = len(numbers) == dim and numbers == sorted(set(numbers))
+    return is_ascending and (is_named or is_unlike_a_vector)
 
 
 def read_text(chunks: Iterator[bytes], encoding: str, limit: int | None) -> Vectors:
@@ -222,19 +216,17 @@ def format_rows(vectors: np.ndarray, separator: bytes) -> Iterator[bytes]:
     return (pattern % tuple(row.tolist()) for row in vectors)
 
 
-def write_word2vec(file: IO[bytes], words: list[str], vectors: np.ndarray, binary: bool) -> None:
+def write_word2vec(file: BinaryIO, words: list[str], vectors: np.ndarray, binary: bool) -> None:
     file.write(b"%d %d\n" % vectors.shape)
     floats = vectors.astype("<f4", copy=False)
     rows = (row.tobytes() + b"\n" for row in floats) if binary else format_rows(vectors, b" ")
     file.writelines(word.encode() + b" " + row for word, row in zip(words, rows, strict=True))
 
 
-def write_projector(
-    file: IO[bytes], label_file: IO[bytes], words: list[str], vectors: np.ndarray
-) -> None:
+def write_projector(file: BinaryIO, labels: BinaryIO, words: list[str], rows: np.ndarray) -> None:
     """The Projector takes no header over one column of labels, and skips a blank label."""
-    file.writelines(format_rows(vectors, b"\t"))
+    file.writelines(format_rows(rows, b"\t"))
     for word in words:
         is_visible = any(char.isprintable() and char != " " for char in word)
         label = word if is_visible else "".join(f"\\u{ord(char):04x}" for char in word)
-        label_file.write(label.replace("\t", "\\t").encode() + b"\n")
+        labels.write(label.replace("\t", "\\t").encode() + b"\n")

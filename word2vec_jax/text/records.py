@@ -35,9 +35,8 @@ def suggest_fields(names: Iterable[str]) -> str:
 
 
 def check_record_counts(counts: RecordCounts, field: str) -> None:
-    summary = (
-        f"{counts.missing:,} of {counts.total:,} records have no field {field!r} (absent or null)"
-    )
+    fraction = f"{counts.missing:,} of {counts.total:,} records"
+    summary = f"{fraction} have no field {field!r} (absent or null)"
     if 2 * counts.missing > counts.total:
         raise InputError(f"{summary}: {suggest_fields(counts.names)}")
     if counts.missing:
@@ -73,9 +72,7 @@ def join_tokens(value: Any) -> Any:
     return value
 
 
-def read_json_field(
-    lines: Iterator[str], field: str, suffix: str, counts: RecordCounts
-) -> Iterator[str]:
+def read_json(lines: Iterator[str], field: str, suffix: str, counts: RecordCounts) -> Iterator[str]:
     for position, record in parse_json_records(lines, suffix):
         counts.total += 1
         record = {field: record} if isinstance(record, list) else record
@@ -119,10 +116,9 @@ def parse_tsv_rows(lines: Iterator[str], width: int) -> Iterator[list[str]]:
         except csv.Error as error:
             # A quote is text if it ends within a cell, or if the next line is another row.
             next_cells = next(filter(str.strip, itertools.tee(lines, 1)[0]), line).split("\t")
-            is_row = len(cells) == width == len(next_cells)
-            if "end of data" not in str(error) or (
-                next_cells[0].isdigit() if cells[0].isdigit() else is_row  # rows may be numbered
-            ):
+            is_full = len(cells) == width == len(next_cells)
+            is_row = next_cells[0].isdigit() if cells[0].isdigit() else is_full  # may be numbered
+            if "end of data" not in str(error) or is_row:
                 yield cells
             else:
                 yield next(csv.reader(itertools.chain([line], lines), delimiter="\t", strict=True))
@@ -169,10 +165,8 @@ def read_cells(lines: Iterator[str], field: str, suffix: str) -> Iterator[str]:
         for number, row in enumerate(rows):
             if number and any(map(str.strip, row)):
                 if len(row) <= column or any(map(str.strip, row[len(names) :])):
-                    raise FileFormatError(
-                        f"record {number} has {len(row)} fields and the header has {len(names)}; "
-                        f"quote the cells that contain {delimiter!r}"
-                    )
+                    cause = f"record {number} has {len(row)} fields and the header has {len(names)}"
+                    raise FileFormatError(f"{cause}; quote the cells that contain {delimiter!r}")
                 yield row[column]
     except csv.Error as error:
         message = f"record {number + 1} is malformed ({error}); fix its quotes"

@@ -65,7 +65,7 @@ def read_corpus(
             if kind == "plain":
                 yield from itertools.chain(chunks, ["\n\n"])
             elif kind == "json":
-                yield from split_documents(records.read_json_field(lines, name, suffix, counts))
+                yield from split_documents(records.read_json(lines, name, suffix, counts))
             else:
                 yield from split_documents(records.read_column(lines, name, suffix))
 

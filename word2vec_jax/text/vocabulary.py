@@ -36,16 +36,12 @@ def check_text(counts: Mapping[str, int], min_count: int, window: int = 0) -> No
     limits.check_words_length(counts)
     limits.check_size("the windows", (kept, span), "lower --window")
     if kept < span:
-        raise InputError(
-            f"a window needs {span} words and there are {kept}: "
-            "use more text, or lower --window or --min-count"
-        )
+        remedy = "use more text, or lower --window or --min-count"
+        raise InputError(f"a window needs {span} words and there are {kept}: {remedy}")
 
 
 def warn_of_isolated_words(words: list[str], V: int) -> None:
     """If all V words are isolated, training reports that instead."""
     if 0 < len(words) < V:
-        warn(
-            f"{len(words):,} of {V:,} words never have a neighbour on their line, so their vectors "
-            f"stay random: {', '.join(word[:30] for word in words[:8])}"
-        )
+        cause = f"{len(words):,} of {V:,} words never have a neighbour on their line"
+        warn(f"{cause}, so their vectors stay random: {', '.join(word[:30] for word in words[:8])}")
