@@ -53,9 +53,7 @@ def check_sentences(sentences: Iterable[Any]) -> Iterator[Any]:
 
 def check_list(strings: Any, name: str) -> list[str]:
     """Return the items as a list. A single string would iterate as its characters."""
-    if type(strings) is not list and (
-        isinstance(strings, str) or is_table(strings) or not np.iterable(strings)
-    ):
+    if isinstance(strings, str) or is_table(strings) or not np.iterable(strings):
         raise TypeError(LIST_MESSAGE.format(name))
     return list(strings)
 
@@ -95,7 +93,6 @@ def check_space(space: Any) -> None:
 
 
 def check_cbow_arguments(data: Any, dim: int, batch_size: int, holdout: float, params: Any) -> None:
-    """Check the arguments of cbow.train against its data."""
     check_keys(data, ("centers",), "the result of dataprocessing.prepare")
     limits.check_settings(dim=dim, batch_size=batch_size, holdout=holdout)
     V, N = len(data["Word2Idx"]), len(data["centers"])

@@ -12,7 +12,6 @@ from word2vec_jax.schemas import StrPath, Vectors, Vocabulary
 
 
 def select_rows(model: Mapping[str, Any], rows: Any) -> dict[str, Any]:
-    """Those rows of the words, the vectors and any counts."""
     arrays = {key: np.asarray(model[key])[rows] for key in ("vectors", "counts") if key in model}
     return arrays | {"words": [model["words"][index] for index in rows]}
 

@@ -65,7 +65,6 @@ def create_unknown_word_error(word: str, words: Iterable[str], has_subwords: boo
 
 
 def get_word_index(word: str, Word2Idx: Mapping[str, int]) -> int:
-    """The word's index. An unknown word raises InputError, with suggestions."""
     if (index := find_word_index(word, Word2Idx)) is None:
         raise create_unknown_word_error(word, Word2Idx, has_subwords=False)
     return index

@@ -84,7 +84,6 @@ def create_corpus_parser(doc: str | None, sample: Path | None = None) -> Parser:
 
 
 def create_trainer_parser(doc: str | None, query_help: str, sample: Path | None = None) -> Parser:
-    """The flags of create_corpus_parser, with --save, --load and --predict."""
     parser = create_corpus_parser(doc, sample)
     add, formats = parser.add_argument, ", ".join(vector_files.WRITABLE)
     add("--save", metavar="FILE", help=f"save as {formats}; .npz contains the whole model")

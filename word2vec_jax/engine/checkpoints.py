@@ -108,7 +108,6 @@ def check_capacity(
 
 
 def load_checkpoint(path: StrPath) -> Checkpoint:
-    """Read the settings in a checkpoint file, if it exists."""
     if not os.path.exists(path):
         return Checkpoint(path, {})
     with compression.open_input(path) as content, npz.open_archive(content) as archive:

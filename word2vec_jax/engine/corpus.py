@@ -32,7 +32,6 @@ def classify_sentence(sentence: Any) -> str:
 
 
 def encode_corpus(corpus: Any, ids: WordIds, settings: ReadSettings) -> Iterator[np.ndarray]:
-    """Yield the corpus as word ids."""
     encode = migration.select_encoder(ids, settings)
     is_path = isinstance(corpus, str | os.PathLike)
     items: Any = [Path(corpus)] if is_path and corpus else argument_checks.check_sentences(corpus)

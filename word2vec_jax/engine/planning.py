@@ -23,7 +23,7 @@ def plan_run(data: Word2VecData, config: Config) -> Plan:
 
     if config.loss == "negative":
         children, noise_fractions = None, noise_weights / noise_weights.sum()
-        output_uses = input_uses + tuning.count_noise_uses(config.negative) * noise_fractions
+        output_uses = input_uses + tuning.NOISE_USES * config.negative * noise_fractions
         untrained_loss = np.logaddexp(0, [config.offset, -config.offset]) @ [1, config.negative]
     else:
         # Rare words count as average ones, which bounds the depth. Ties go by first use in the

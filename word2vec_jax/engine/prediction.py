@@ -15,7 +15,6 @@ NOISE_SETTINGS = ("negative", "offset", "noise_exponent")
 
 
 def export_model(tables: list[Table], plan: Plan, losses: list[float]) -> Word2VecModel:
-    """The vectors, and the settings that give them meaning."""
     data, config = plan.data, plan.config
     model = models.make_model("word2vec", data, tables[0].rows, losses=losses)
     model.update(model=config.model, loss=config.loss)
@@ -30,26 +29,22 @@ def export_model(tables: list[Table], plan: Plan, losses: list[float]) -> Word2V
 
 
 def load_model(path: StrPath) -> Word2VecModel:
+    """models.load_model, with checks of the keys that only word2vec's models have."""
     model = models.load_model(path, "word2vec")
     with name_file("read", path):
-        check_outputs(model)
+        for name in ("model", "loss"):
+            if str(model.get(name)) not in limits.CHOICES[name]:
+                raise FileFormatError(f"{name} is not one of {', '.join(limits.CHOICES[name])}")
+        for name in NOISE_SETTINGS:
+            if not isinstance(model.get(name, 1), int | float):
+                raise FileFormatError(f"{name} is not a number")
+        limits.check_settings(negative=model.get("negative"), window=model["window"])
+        (V, dim), has_tree = model["vectors"].shape, model["loss"] == "hierarchical"
+        if has_tree and not huffman.is_tree(np.asarray(model.get("children")), V):
+            raise FileFormatError(f"children is not a tree over {V} words")
+        if (shape := np.shape(model.get("outputs", []))) != (V - has_tree, dim):
+            raise FileFormatError(f"outputs has shape {shape}, expected {(V - has_tree, dim)}")
     return model
-
-
-def check_outputs(model: Word2VecModel) -> None:
-    """Check the keys that only word2vec's models have."""
-    for name in ("model", "loss"):
-        if str(model.get(name)) not in limits.CHOICES[name]:
-            raise FileFormatError(f"{name} is not one of {', '.join(limits.CHOICES[name])}")
-    for name in NOISE_SETTINGS:
-        if not isinstance(model.get(name, 1), int | float):
-            raise FileFormatError(f"{name} is not a number")
-    limits.check_settings(negative=model.get("negative"), window=model["window"])
-    (V, dim), has_tree = model["vectors"].shape, model["loss"] == "hierarchical"
-    if has_tree and not huffman.is_tree(np.asarray(model.get("children")), V):
-        raise FileFormatError(f"children is not a tree over {V} words")
-    if (shape := np.shape(model.get("outputs", []))) != (V - has_tree, dim):
-        raise FileFormatError(f"outputs has shape {shape}, expected {(V - has_tree, dim)}")
 
 
 def find_inputs(

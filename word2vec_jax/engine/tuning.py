@@ -37,6 +37,7 @@ PRIOR_COUNT_WEIGHT = 15.0  # a short new text would displace the words that a mo
 
 GROUP_TOKENS, NOISE_WORDS = 128, 48  # tokens that share noise words; fewer words give worse vectors
 BASE_NEGATIVE = 5  # above it, as large a group would make its noise words diverge
+NOISE_USES = NOISE_WORDS / GROUP_TOKENS / BASE_NEGATIVE  # a token's draws, per unit of negative
 DIM_EXPONENT, MAX_DIM_FACTOR = 0.37, 1.5  # a large dim would be slow, and overfit
 PART_TOKENS = 512  # more would not fit a core's cache
 STEP_TOKENS = {"negative": 16_384, "hierarchical": 8192}  # more give worse neighbours
@@ -99,8 +100,3 @@ def choose_step_shape(kept_count: float, window: int, config: Config) -> StepSha
     groups = min(max(round(part_rows * length / group_tokens), 1), part_rows)
     noise_words = round(NOISE_WORDS / dim_factor) if config.loss == "negative" else 0
     return StepShape(parts, groups, part_rows // groups, length, noise_words)
-
-
-def count_noise_uses(negative: int) -> float:
-    """A token's noise draws, weighted by negative as their gradient is."""
-    return NOISE_WORDS / GROUP_TOKENS * negative / BASE_NEGATIVE

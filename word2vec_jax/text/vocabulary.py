@@ -33,7 +33,6 @@ def check_text(counts: Mapping[str, int], min_count: int, window: int = 0) -> No
     """Check that a text in memory keeps enough tokens for one window, and not too many."""
     kept, span = sum(count for count in counts.values() if count >= min_count), 2 * window + 1
     check_vocabulary(counts, kept == 0, min_count)
-    limits.check_words_length(counts)
     limits.check_size("the windows", (kept, span), "lower --window")
     if kept < span:
         remedy = "use more text, or lower --window or --min-count"
