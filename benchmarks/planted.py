@@ -2,12 +2,13 @@
 
 A row gives the purity of each method and, after a slash, the mean cosine of unrelated items. The
 cases in which the counts do not find the groups are left out.
-Usage: python -m benchmarks.planted [SEED]
+Usage: python -m benchmarks.planted [SEED] [LINE_LENGTH...]
 """
 
 import itertools
 import sys
 import warnings
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,9 +33,9 @@ class Case(NamedTuple):
     token_count: int
 
 
-def list_cases(rng: np.random.Generator) -> list[Case]:
+def list_cases(rng: np.random.Generator, line_lengths: Iterable[int]) -> list[Case]:
     """Each vocabulary size, line length and random fraction, with the other two drawn at random."""
-    grid = itertools.product(VOCABULARY_SIZES, LINE_LENGTHS, RANDOM_FRACTIONS)
+    grid = itertools.product(VOCABULARY_SIZES, line_lengths, RANDOM_FRACTIONS)
     return [
         Case(
             V,
@@ -87,7 +88,7 @@ def measure_model(data: Any, **options: Any) -> tuple[float, float]:
     return measure_purity(cosines, items), unrelated_cosine
 
 
-def main(seed: str = "0") -> None:
+def main(seed: str = "0", *line_lengths: str) -> None:
     warnings.simplefilter("ignore")
     rng = np.random.default_rng(int(seed))
     runs = [
@@ -96,7 +97,7 @@ def main(seed: str = "0") -> None:
     names = [", ".join(run.values()) for run in runs]
     timing.print_header(*Case._fields, "Counts", "Counts, whole line", *names)
     ratios, cosines = [], []
-    for case in list_cases(rng):
+    for case in list_cases(rng, map(int, line_lengths or LINE_LENGTHS)):
         lines = generate_lines(case, rng)
         with word2vec.read(line.astype(str).tolist() for line in lines) as data:
             items = np.array(list(data["Word2Idx"]), int)
