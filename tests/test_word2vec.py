@@ -346,3 +346,9 @@ def test_a_users_own_embeddings_py_is_not_imported(trainer):
     write_file("embeddings.py", "raise SystemExit('imported')")
     environment = os.environ | {"PYTHONPATH": str(ROOT)}
     subprocess.run([sys.executable, "-c", f"import {trainer}"], env=environment, check=True)
+
+
+def test_an_epoch_without_examples_reports_a_python_float():
+    with word2vec.read(["a b c d"] * 3, min_count=1) as data:
+        model = word2vec.train(data, report=ignore_epoch, epochs=4, sample=0.01, seed=1)
+    assert {type(loss) for loss in model["losses"]} == {float}
