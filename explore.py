@@ -32,7 +32,7 @@ def space_of(words: Iterable[str], vectors: Any, counts: Any = None, copy: bool 
         raise InputError("the vectors contain NaN or infinity: remove those words")
     counts = np.full(len(words), DEFAULT_COUNT) if counts is None else np.asarray(counts)
     if counts.shape != (len(words),) or counts.dtype.kind not in "fiu" or not counts.min() >= 0:
-        raise InputError(f"counts must be {len(words)} numbers from 0 up, one for each word")
+        raise InputError(f"counts must be {len(words)} numbers from 0 up, in word order")
     weights = SMOOTHING / (SMOOTHING + counts / (counts.sum() or 1))
     Word2Idx = queries.build_index(words)
     return Space(

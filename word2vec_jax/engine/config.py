@@ -66,7 +66,7 @@ def resolve_config(
     expected = "data, as in: with word2vec.read(corpus) as data"
     argument_checks.check_keys(data, ("file", "digest"), expected)
     if data["file"].closed:
-        raise InputError("the corpus is closed: call train inside `with word2vec.read(...)`")
+        raise InputError("the corpus is closed: train inside `with word2vec.read(...) as data`")
     model = data["initial_model"]
     arguments = migration.migrate_options(arguments, checkpoint.settings)
     merged = merge_settings(Config, defaults, model, checkpoint.settings, arguments)
@@ -88,7 +88,9 @@ def check_vocabulary_size(data: Word2VecData, config: Config) -> None:
         raise InputError("the vocabulary has only one word: lower --min-count or use more text")
     if model and config.loss == "hierarchical" and (prior_V := len(model["words"])) < V:
         remedy = f"pass --max-vocabulary {prior_V}, or train a new model on both texts"
-        raise InputError(f"a hierarchical model cannot take {V - prior_V:,} new words: {remedy}")
+        raise InputError(
+            f"the model's Huffman tree cannot take {V - prior_V:,} new words: {remedy}"
+        )
 
 
 def check_same_run(checkpoint: Checkpoint, data: Word2VecData, config: Config) -> None:

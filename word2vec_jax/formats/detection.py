@@ -85,7 +85,8 @@ def detect_corpus_format(
         raise FileFormatError("it is an Office document or an archive; save its text as .txt")
     text = content.head[:8192].decode(encoding, "replace").replace("\ufeff", "")
     if "\0" in text and len(CONTROL_RUN.findall(text)) > max(len(text) / 50, 4):  # not stray
-        raise FileFormatError(f"it is binary, or not {encoding}; {remedy}, or --encoding utf-16")
+        cause = f"it is binary, or not {encoding}"
+        raise FileFormatError(f"{cause}; {remedy}, or try --encoding utf-16")
     if field == PLAIN:
         return "plain", field
     first_cells = re.split('["\t,;\r]', text.partition("\n")[0])
@@ -102,8 +103,8 @@ def detect_vector_format(content: Content) -> str:
     head, named_format = content.head, VECTOR_FORMATS.get(content.suffix)
     reject_unsupported_format(head, "pass a file of vectors")
     if content.suffix == ".tsv" or CSV_START.match(head):
-        remedy = 'save it as with table.to_csv("vectors.txt", sep=" ", header=False)'
-        raise FileFormatError(f"it is a CSV or TSV table, not a word and numbers a line; {remedy}")
+        call = 'table.to_csv("vectors.txt", sep=" ", header=False)'
+        raise FileFormatError(f"it is a CSV or TSV table; separate it by spaces, as in {call}")
     if TEXT_START.match(head):
         if named_format == "binary":
             raise FileFormatError("it is text, not binary; rename it to end in .txt")

@@ -6,7 +6,7 @@ import statistics
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO
 
 import numpy as np
 
@@ -59,8 +59,7 @@ def check_destination(path: StrPath, inputs: Sequence[StrPath] = ()) -> None:
 
 def check_shape(count: int, dim: int) -> None:
     if count == 0 or not 1 <= dim <= MAX_DIM:
-        cause = f"it declares {count} vectors of {dim} numbers"
-        raise FileFormatError(f"{cause} (the limit is {MAX_DIM:,})")
+        raise FileFormatError(f"it declares {count} vectors of {dim} numbers (limit: {MAX_DIM:,})")
 
 
 def check_count(declared: int, found: int, limit: int | None) -> None:
@@ -73,7 +72,7 @@ def check_count(declared: int, found: int, limit: int | None) -> None:
 def warn_of_escapes(words: list[str], encoding: str) -> None:
     if count := sum("\\" in word and bool(ESCAPED_BYTE.search(word)) for word in words):
         cause = f"{count:,} of {len(words):,} words are not {encoding} and are kept escaped"
-        warn(f"{cause}, as in caf\\xe9: name any other encoding, as in --encoding cp1252")
+        warn(f"{cause}, as in caf\\xe9: pass the file's encoding, as in --encoding cp1252")
 
 
 def has_usual_magnitudes(vectors: np.ndarray) -> np.ndarray:
@@ -216,17 +215,17 @@ def format_rows(vectors: np.ndarray, separator: bytes) -> Iterator[bytes]:
     return (pattern % tuple(row.tolist()) for row in vectors)
 
 
-def write_word2vec(file: BinaryIO, words: list[str], vectors: np.ndarray, binary: bool) -> None:
+def write_word2vec(file: IO, words: list[str], vectors: np.ndarray, binary: bool) -> None:
     file.write(b"%d %d\n" % vectors.shape)
     floats = vectors.astype("<f4", copy=False)
     rows = (row.tobytes() + b"\n" for row in floats) if binary else format_rows(vectors, b" ")
     file.writelines(word.encode() + b" " + row for word, row in zip(words, rows, strict=True))
 
 
-def write_projector(file: BinaryIO, labels: BinaryIO, words: list[str], rows: np.ndarray) -> None:
+def write_projector(file: IO, label_file: IO, words: list[str], vectors: np.ndarray) -> None:
     """The Projector takes no header over one column of labels, and skips a blank label."""
-    file.writelines(format_rows(rows, b"\t"))
+    file.writelines(format_rows(vectors, b"\t"))
     for word in words:
         is_visible = any(char.isprintable() and char != " " for char in word)
         label = word if is_visible else "".join(f"\\u{ord(char):04x}" for char in word)
-        labels.write(label.replace("\t", "\\t").encode() + b"\n")
+        label_file.write(label.replace("\t", "\\t").encode() + b"\n")
