@@ -20,6 +20,7 @@ from word2vec_jax.engine import batching, checkpoints, planning, prediction, tun
 from word2vec_jax.engine.config import resolve_config, resolve_read_settings, select_options
 from word2vec_jax.engine.corpus import open_corpus
 from word2vec_jax.engine.phrases import get_phrases, join_words
+from word2vec_jax.engine.prediction import load_model as load
 from word2vec_jax.engine.types import Checkpoint, Config, Plan, ReadSettings, Word2VecData
 from word2vec_jax.errors import InputError
 from word2vec_jax.schemas import Corpus, Ranking, Report, StrPath, Word2VecModel
@@ -120,10 +121,6 @@ def tokenize_text(model: Word2VecModel, text: str) -> list[str]:
     lines, phrase_pairs = text.replace("\r", "\n").split("\n"), get_phrases(model)
     sentences = (spelling.split_words(line, model["tokenized"]) for line in lines)
     return [*join_words(words, phrase_pairs) for words in sentences]
-
-
-def load(path: StrPath) -> Word2VecModel:
-    return prediction.load_model(path)
 
 
 def parse_args() -> argparse.Namespace:

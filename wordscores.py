@@ -38,12 +38,12 @@ def read_task(path: StrPath, encoding: str = "utf-8") -> Task:
         return score_files.parse_task(text)
 
 
-def answer_analogies(unit: np.ndarray, variants: np.ndarray, questions: np.ndarray) -> np.ndarray:
+def answer_analogies(unit: np.ndarray, canonical: np.ndarray, questions: np.ndarray) -> np.ndarray:
     """For each question (a, b, c), the word w with the largest w . (b + c - a), or -1.
 
     That is w.b + w.c - w.a, and question files repeat the same few words. So each distinct word is
-    multiplied with the vocabulary once, and a question only adds three rows. variants[w]
-    is the case variant that represents w: the variants of a, b and c are excluded too.
+    multiplied with the vocabulary once, and a question only adds three rows. canonical[w]
+    is the index of the case variant that represents w: those of a, b and c are excluded too.
     """
     distinct, rows = np.unique(questions, return_inverse=True)
     a, b, c = rows.reshape(questions.shape).T
@@ -51,8 +51,8 @@ def answer_analogies(unit: np.ndarray, variants: np.ndarray, questions: np.ndarr
     question_vectors, width = unit[distinct], int(np.clip(2_000_000 // len(distinct), 64, 2048))
     for start in range(0, len(unit), width):  # blocks that fit the processor's cache
         plus = question_vectors @ unit[start : start + width].T  # (distinct, width)
-        canonical = variants[start : start + width]
-        excluded, minus = distinct[:, None] == canonical, -plus
+        block_indices = canonical[start : start + width]
+        excluded, minus = distinct[:, None] == block_indices, -plus
         plus[excluded] = minus[excluded] = -np.inf
         for first in range(0, len(a), 64):
             batch = slice(first, first + 64)
@@ -61,7 +61,7 @@ def answer_analogies(unit: np.ndarray, variants: np.ndarray, questions: np.ndarr
             scores += minus[a[batch]]
             columns = scores.argmax(axis=1)
             top = scores[np.arange(len(scores)), columns]
-            np.copyto(answers[batch], canonical[columns], where=top > maxima[batch])
+            np.copyto(answers[batch], block_indices[columns], where=top > maxima[batch])
             np.maximum(maxima[batch], top, out=maxima[batch])
     return answers
 

@@ -19,8 +19,8 @@ INHERITED = ("tokenized", "window", "negative", "noise_exponent")
 NOT_ARGUMENTS = {"normalize", "offset", "noise_exponent"}
 
 
-def select_options(flags: Settings, cls: type) -> Settings:
-    return {name: value for name, value in flags.items() if name in cls.__annotations__}
+def select_options(flags: Settings, schema: type) -> Settings:
+    return {name: value for name, value in flags.items() if name in schema.__annotations__}
 
 
 def get_model_settings(model: InitialModel) -> Settings:
@@ -31,15 +31,16 @@ def get_model_settings(model: InitialModel) -> Settings:
 
 
 def merge_settings(
-    cls: type, defaults: Settings, model: InitialModel, saved: Settings, arguments: Settings
+    schema: type, defaults: Settings, model: InitialModel, checkpoint: Checkpoint, options: Settings
 ) -> dict[str, Any]:
-    """Return those fields of the dataclass cls that have a value. A value of None is omitted."""
-    names = cls.__annotations__.keys()
-    if unknown := arguments.keys() - (names - NOT_ARGUMENTS):
+    """Return those fields of the dataclass schema that have a value. A value of None is omitted."""
+    names = schema.__annotations__.keys()
+    if unknown := options.keys() - (names - NOT_ARGUMENTS):
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-    limits.check_options(arguments)
-    model_settings, merged = get_model_settings(model), dict[str, Any]()
-    for layer in (defaults, model_settings, saved, arguments):
+    limits.check_options(options)
+    model_settings = get_model_settings(model)
+    merged: dict[str, Any] = {}
+    for layer in (defaults, model_settings, checkpoint.settings, options):
         merged |= {name: layer[name] for name in names if layer.get(name) is not None}
     for name in FIXED_BY_MODEL:
         if name in names and model and merged[name] != model_settings[name]:
@@ -55,7 +56,7 @@ def resolve_read_settings(
     path = arguments.get("init_from") or checkpoint.settings.get("init_from")
     model = prediction.load_model(path) if path else None
     arguments = {**arguments, "init_from": os.path.abspath(path) if path else None}
-    merged = merge_settings(ReadSettings, defaults, model, checkpoint.settings, arguments)
+    merged = merge_settings(ReadSettings, defaults, model, checkpoint, arguments)
     return ReadSettings(**merged), model
 
 
@@ -69,7 +70,7 @@ def resolve_config(
         raise InputError("the corpus is closed: train inside `with word2vec.read(...) as data`")
     model = data["initial_model"]
     arguments = migration.migrate_options(arguments, checkpoint.settings)
-    merged = merge_settings(Config, defaults, model, checkpoint.settings, arguments)
+    merged = merge_settings(Config, defaults, model, checkpoint, arguments)
     chosen = tuning.choose_defaults(data, merged)
     if model and merged["loss"] == "negative":  # its scores were learned with its own offset
         ratio = merged["negative"] / get_model_settings(model)["negative"]

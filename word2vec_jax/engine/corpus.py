@@ -89,8 +89,8 @@ def build_data(
         total_counts[:prior_V] += model["counts"].astype(np.int64)
         digest.update(np.ascontiguousarray(model["vectors"]).data)
     Word2Idx = queries.build_index(words[disk_id] for disk_id in disk_ids.tolist())
-    has_own_tokens = ids.has_token_lists and not model
-    is_raw = has_own_tokens and has_raw_tokens(Word2Idx, total_counts, pairs)
+    may_be_raw = ids.has_token_lists and not model
+    is_raw = may_be_raw and has_raw_tokens(Word2Idx, total_counts, pairs)
     return Word2VecData(
         Word2Idx=Word2Idx,
         counts=counts[disk_ids],

@@ -65,7 +65,7 @@ def sum_node_weights(children: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 
 def split_paths(children: np.ndarray) -> TreePaths:
-    """Each path's nodes (V, K) and signs (V, K) below the top nodes, and its signs at those."""
+    """trace_paths' nodes and signs below the top nodes (V, K), and the signs (V, top nodes)."""
     (nodes, signs), top_count = trace_paths(children), tuning.TOP_NODES
     is_top = (nodes < top_count) & (signs != 0)
     top_signs = np.zeros((len(nodes), min(top_count, len(children))), np.int8)

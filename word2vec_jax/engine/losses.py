@@ -99,7 +99,8 @@ def compute_negative_sampling_loss(
     (G, S), ids = noise.shape, ids[..., None]
     loss, gradient, d_h = compute_target_loss(table, ids, jnp.ones_like(ids), h, targets, objective)
     weights = targets.sum(axis=-1).reshape(G, -1, 1) * (objective.negative / S)
-    groups, outputs, offset = h.reshape(G, -1, h.shape[-1]), gather(table, noise), objective.offset
+    groups, outputs = h.reshape(G, -1, h.shape[-1]), gather(table, noise)
+    offset = objective.offset
     noise_loss, d_groups, d_noise = compute_pairwise_loss(groups, outputs, weights, 0, offset)
     decays = objective.weight_decay * weigh_uses(targets.sum(axis=-1, keepdims=True), objective)
     noise_decays = decays.reshape(G, -1).mean(axis=1, keepdims=True)

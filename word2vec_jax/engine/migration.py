@@ -59,14 +59,14 @@ def migrate_array(archive: Mapping[str, Any], name: str) -> np.ndarray:
 
 def read_corpus(paths: list[Any], settings: ReadSettings) -> Iterator[str]:
     """sources.read_corpus or, under FIELD, each file with a field of its own."""
-    field, encoding = settings.field, (settings.encoding, settings.encoding_errors)
-    if field != FIELD:
-        yield from sources.read_corpus(paths, *encoding, field, settings.paragraphs)
+    text_options = settings.encoding, settings.encoding_errors
+    if settings.field != FIELD:
+        yield from sources.read_corpus(paths, *text_options, settings.field, settings.paragraphs)
         return
     for file in sources.list_files(paths):
-        has_text = compression.get_content_suffix(file) in (".jsonl", ".ndjson")
-        field = "text" if has_text else detection.PLAIN
-        yield from sources.read_corpus([file], *encoding, field, settings.paragraphs)
+        is_json_lines = compression.get_content_suffix(file) in (".jsonl", ".ndjson")
+        field = "text" if is_json_lines else detection.PLAIN
+        yield from sources.read_corpus([file], *text_options, field, settings.paragraphs)
 
 
 def split_words(text: str) -> list[str]:

@@ -54,6 +54,7 @@ def compute_task(compute: Callable, buffers: Any, parts: Batch, *state: Any) -> 
         store = partial(jax.lax.dynamic_update_index_in_dim, index=index, axis=0)
         return jax.tree.map(store, buffers, results)  # .at[index].set would compile bounds checks
 
+    # An unsigned index compiles without the test for a negative one.
     return jax.lax.fori_loop(np.uint32(0), np.uint32(len(parts.ids)), store_part, buffers)
 
 

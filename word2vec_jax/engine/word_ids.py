@@ -14,6 +14,8 @@ import numpy as np
 from word2vec_jax import argument_checks, limits, parallel
 from word2vec_jax.errors import InputError
 
+type Lookup = tuple[np.ndarray, np.ndarray, str, np.ndarray, np.ndarray]
+
 LINE_END = 0  # its id; in text it is a NUL, which no word contains
 EMPTY = -1  # the id in an unused slot of the cache
 CACHE_BITS = 20
@@ -45,7 +47,7 @@ class Tokenizer:
         self.ids = np.full(1 << CACHE_BITS, EMPTY, np.int32)
         self.ids[0] = LINE_END  # whose key is zero
 
-    def search_cache(self, text: str) -> tuple:
+    def search_cache(self, text: str) -> Lookup:
         """Return the hits' ids, and the misses' positions, text, keys and slots (0 if too long)."""
         content = f" {text}{' ' * KEY_BYTES}".encode(errors="replace").replace(b"\n", b" \0 ")
         codes = np.frombuffer(content.translate(self.ascii_table), np.uint8)
@@ -61,15 +63,15 @@ class Tokenizer:
         is_equal = self.keys.take(slots, axis=0) == keys
         is_hit = (ids != EMPTY) & is_equal[:, 0] & is_equal[:, 1]
         misses = np.flatnonzero(~is_hit)
-        sizes = sizes[misses] + 1
-        offsets = (starts[misses] + sizes - sizes.cumsum()).repeat(sizes)
-        text = codes[offsets + np.arange(len(offsets))].tobytes().decode()
-        return ids[is_hit], misses, text, keys[misses], slots[misses]
+        miss_sizes = sizes[misses] + 1  # with the space after each
+        shifts = (starts[misses] + miss_sizes - miss_sizes.cumsum()).repeat(miss_sizes)
+        miss_text = codes[np.arange(len(shifts)) + shifts].tobytes().decode()  # their concatenation
+        return ids[is_hit], misses, miss_text, keys[misses], slots[misses]
 
-    def resolve_misses(self, lookup: tuple) -> np.ndarray:
+    def resolve_misses(self, lookup: Lookup) -> np.ndarray:
         """Return the ids of all words, and cache the tokens that are one word."""
-        hit_ids, misses, text, keys, slots = lookup
-        tokens, counts = text.split(" "), np.ones(len(misses), np.intp)
+        hit_ids, misses, miss_text, keys, slots = lookup
+        tokens, counts = miss_text.split(" "), np.ones(len(misses), np.intp)
         for index in np.flatnonzero(~np.fromiter(map(str.isascii, tokens), bool)).tolist():
             words = self.split_words(tokens[index])
             tokens[index], counts[index] = " ".join(words), len(words)

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from word2vec_jax.errors import FileFormatError, InputError
 
 # A UnicodeDecodeError has no line number, so strict decoding marks the position instead.
-UNDECODABLE = "\udcdc"  # str.find is slow for a character with a zero byte
+UNDECODABLE = "\udcdc"  # str.find is slow for a character whose low byte is zero
 codecs.register_error(__name__, lambda error: (UNDECODABLE, error.end))  # type: ignore[attr-defined]
 CAUSES = {
     "\0": "has a NUL byte, so it may not be {} text; try --encoding utf-16",

@@ -35,8 +35,8 @@ def suggest_fields(names: Iterable[str]) -> str:
 
 
 def check_record_counts(counts: RecordCounts, field: str) -> None:
-    fraction = f"{counts.missing:,} of {counts.total:,} records"
-    summary = f"{fraction} have no field {field!r} (absent or null)"
+    subject = f"{counts.missing:,} of {counts.total:,} records"
+    summary = f"{subject} have no field {field!r} (absent or null)"
     if 2 * counts.missing > counts.total:
         raise InputError(f"{summary}: {suggest_fields(counts.names)}")
     if counts.missing:
