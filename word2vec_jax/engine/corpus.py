@@ -45,13 +45,10 @@ def encode_corpus(corpus: Any, ids: WordIds, settings: ReadSettings) -> Iterator
             yield from encode(line_handling.split_texts(texts, settings.paragraphs))
 
 
-def select_vocabulary(
-    ids: WordIds, counts: np.ndarray, settings: ReadSettings, model: InitialModel
-) -> np.ndarray:
-    """The ids of the model's words in its order, then of the others, the most frequent first."""
-    prior_ids = ids.look_up(model["words"] if model else [])
+def select_words(counts: np.ndarray, prior_ids: np.ndarray, settings: ReadSettings) -> np.ndarray:
+    """The ids of the initial model's words, then of the others, the most frequent first."""
     is_candidate = counts >= settings.min_count
-    is_candidate[prior_ids[prior_ids < len(counts)]] = False
+    is_candidate[prior_ids] = False
     new_ids = np.flatnonzero(is_candidate)
     new_ids = new_ids[np.argsort(-counts[new_ids], kind="stable")]
     if len(prior_ids) > settings.max_vocabulary:
@@ -69,15 +66,15 @@ def has_raw_tokens(words: Iterable[str], counts: np.ndarray, phrase_pairs: Phras
 def build_data(
     file: IO[bytes], ids: WordIds, pairs: Phrases, settings: ReadSettings, model: InitialModel
 ) -> Word2VecData:
-    counts = id_file.count_ids(file, len(ids))
-    disk_ids, words = select_vocabulary(ids, counts, settings, model), list(ids)
-    first_counts = dict(zip(words[1:2000], counts[1:2000].tolist(), strict=False))
-    counts = np.pad(counts, (0, len(ids) - len(counts)))
+    prior_ids = ids.look_up(model["words"] if model else [])
+    counts, words = id_file.count_ids(file, len(ids)), list(ids)
+    disk_ids = select_words(counts, prior_ids, settings)
+    first_counts = {words[i]: int(counts[i]) for i in np.flatnonzero(counts[:2000])}
     vocabulary.check_vocabulary(first_counts, not counts[disk_ids].any(), settings.min_count)
     index = np.full(len(ids), -1, np.int32)
     index[disk_ids] = np.arange(len(disk_ids))
 
-    total_counts, prior_V = counts[disk_ids], len(model["words"]) if model else 0
+    total_counts, prior_V = counts[disk_ids], len(prior_ids)
     digest = hashlib.sha256("\n".join(words)[1:].encode())  # LINE_END counts as an empty word
     for chunk in id_file.read_ids(file):
         digest.update(chunk.data)
