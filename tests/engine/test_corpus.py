@@ -272,3 +272,9 @@ def test_phrase_counting_keeps_few_of_the_pairs_in_memory(V, monkeypatch):
     with id_file.create_scratch_file(None) as spill_file:
         peak = measure_peak(lambda: list(phrases.count_pairs(file, np.ones(V, bool), spill_file)))
     assert peak < 2e6  # the keys take 8 MB
+
+
+def test_a_text_whose_words_all_become_phrases_is_not_empty():
+    lines = [f"a{number} b{number}" for number in range(1500)] * 5
+    with word2vec.read(lines, phrases=1) as data:
+        assert set(data["Word2Idx"]) == {line.replace(" ", "_") for line in lines}

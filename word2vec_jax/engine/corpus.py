@@ -69,7 +69,7 @@ def build_data(
     prior_ids = ids.look_up(model["words"] if model else [])
     counts, words = id_file.count_ids(file, len(ids)), list(ids)
     disk_ids = select_words(counts, prior_ids, settings)
-    first_counts = {words[i]: int(counts[i]) for i in np.flatnonzero(counts[:2000])}
+    first_counts = {words[i]: int(counts[i]) for i in np.flatnonzero(counts)[:2000]}
     vocabulary.check_vocabulary(first_counts, not counts[disk_ids].any(), settings.min_count)
     index = np.full(len(ids), -1, np.int32)
     index[disk_ids] = np.arange(len(disk_ids))
