@@ -119,10 +119,9 @@ def read_binary(chunks: Iterator[bytes], encoding: str, limit: int | None) -> Ve
         indices = np.flatnonzero(~has_usual_magnitudes(vectors))
         is_misaligned = any(is_misaligned_row(vectors[i].tobytes()) for i in indices)
     if has_excess or is_misaligned or b"\n" in joined or b"\0" in joined:
-        raise FileFormatError(
-            f"its body is not the {count:,} vectors of {dim} that it declares; check that it is "
-            "intact or, if it has words with spaces, export it as text (binary=False in gensim)"
-        )
+        cause = f"its body is not the {count:,} vectors of {dim} that it declares"
+        remedy = "if it has words with spaces, export it as text (binary=False in gensim)"
+        raise FileFormatError(f"{cause}; check that it is intact or, {remedy}")
     check_count(count, len(words), limit)
     decoded = joined.decode(encoding, "backslashreplace").split(" ")
     if len(decoded) != len(words):
