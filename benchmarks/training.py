@@ -22,7 +22,7 @@ RUNS: dict[str, tuple[Any, int]] = {
     "gensim, best": (GENSIM_BEST, 3),
     "ours, defaults": ("", 3),
     "ours, CBOW": ("--model cbow", 3),
-    "ours, quick CBOW": ("--model cbow --epochs 2 --sample 3e-5 --lr 1.3", 3),
+    "ours, quick CBOW": ("--model cbow --dim 96 --epochs 2 --sample 3e-5 --lr 1.3", 3),
     "gensim, 300 dimensions": (GENSIM_BEST | {"vector_size": 300}, 1),
     "ours, 300 dimensions": ("--dim 300", 1),
     "gensim, CBOW tree": (GENSIM_TREE, 1),
