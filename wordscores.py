@@ -43,7 +43,7 @@ def answer_analogies(unit: np.ndarray, canonical: np.ndarray, questions: np.ndar
 
     That is w.b + w.c - w.a, and question files repeat the same few words. So each distinct word is
     multiplied with the vocabulary once, and a question only adds three rows. canonical[w]
-    is the index of the case variant that represents w: those of a, b and c are excluded too.
+    is the index of the case variant that represents w. All variants of a, b and c are excluded.
     """
     distinct, rows = np.unique(questions, return_inverse=True)
     a, b, c = rows.reshape(questions.shape).T
@@ -51,8 +51,8 @@ def answer_analogies(unit: np.ndarray, canonical: np.ndarray, questions: np.ndar
     question_vectors, width = unit[distinct], int(np.clip(2_000_000 // len(distinct), 64, 2048))
     for start in range(0, len(unit), width):  # blocks that fit the processor's cache
         plus = question_vectors @ unit[start : start + width].T  # (distinct, width)
-        block_indices = canonical[start : start + width]
-        excluded, minus = distinct[:, None] == block_indices, -plus
+        block_canonical = canonical[start : start + width]
+        excluded, minus = distinct[:, None] == block_canonical, -plus
         plus[excluded] = minus[excluded] = -np.inf
         for first in range(0, len(a), 64):
             batch = slice(first, first + 64)
@@ -61,7 +61,7 @@ def answer_analogies(unit: np.ndarray, canonical: np.ndarray, questions: np.ndar
             scores += minus[a[batch]]
             columns = scores.argmax(axis=1)
             top = scores[np.arange(len(scores)), columns]
-            np.copyto(answers[batch], block_indices[columns], where=top > maxima[batch])
+            np.copyto(answers[batch], block_canonical[columns], where=top > maxima[batch])
             np.maximum(maxima[batch], top, out=maxima[batch])
     return answers
 

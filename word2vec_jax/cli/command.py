@@ -82,7 +82,7 @@ def wrap_main(main: Callable[[], None]) -> Callable[[], None]:
 
     @functools.wraps(main)
     def run_command() -> None:
-        gc.set_threshold(50_000)  # at the default, collections take a quarter of JAX's import time
+        gc.set_threshold(50_000)  # at the default, importing JAX triggers many collections
         atexit.register(gc.freeze)  # skips a last collection of all of JAX's objects
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):

@@ -89,9 +89,7 @@ def check_vocabulary_size(data: Word2VecData, config: Config) -> None:
         raise InputError("the vocabulary has only one word: lower --min-count or use more text")
     if model and config.loss == "hierarchical" and (prior_V := len(model["words"])) < V:
         remedy = f"pass --max-vocabulary {prior_V}, or train a new model on both texts"
-        raise InputError(
-            f"the model's Huffman tree cannot take {V - prior_V:,} new words: {remedy}"
-        )
+        raise InputError(f"the Huffman tree cannot take {V - prior_V:,} new words: {remedy}")
 
 
 def check_same_run(checkpoint: Checkpoint, data: Word2VecData, config: Config) -> None:

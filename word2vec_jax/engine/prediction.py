@@ -29,7 +29,7 @@ def export_model(tables: list[Table], plan: Plan, losses: list[float]) -> Word2V
 
 
 def load_model(path: StrPath) -> Word2VecModel:
-    """models.load_model, with checks of the keys that only word2vec's models have."""
+    """Load a model that word2vec.py saved, and validate its keys."""
     model = models.load_model(path, "word2vec")
     with name_file("read", path):
         for name in ("model", "loss"):

@@ -104,7 +104,7 @@ def detect_vector_format(content: Content) -> str:
     reject_unsupported_format(head, "pass a file of vectors")
     if content.suffix == ".tsv" or CSV_START.match(head):
         call = 'table.to_csv("vectors.txt", sep=" ", header=False)'
-        raise FileFormatError(f"it is a CSV or TSV table; separate it by spaces, as in {call}")
+        raise FileFormatError(f"it is a CSV or TSV table; use spaces as separators, as in {call}")
     if TEXT_START.match(head):
         if named_format == "binary":
             raise FileFormatError("it is text, not binary; rename it to end in .txt")

@@ -99,7 +99,8 @@ def split_rows(lines: list[tuple[int, str]]) -> tuple[list[Row], list[str]]:
                 elif len(names) == len(columns) or len(fields) == 1:  # a section, or an error
                     rows.append((number, split_fields(line)))
                 else:
-                    raise FileFormatError(f"line {number} has other columns; match the header")
+                    cause = f"line {number} does not match the header"
+                    raise FileFormatError(f"{cause}; give it {len(names)} fields")
             return rows, [names[column] for column in columns]
         if header.startswith(":") or parse_rating(split_fields(header)) is not None:
             break
